@@ -1,0 +1,225 @@
+//! A test case: the question, the evidence and the answer key.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::lenient;
+use crate::passage::{self, Passage};
+use crate::{Behavior, Risk};
+
+/// One question, with what a good reply to it must do.
+///
+/// In JSON, a list field also takes a single value, and a number may stand for a text.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Case {
+    /// Unique within a set of cases.
+    #[serde(deserialize_with = "lenient::text")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Text"))]
+    pub id: String,
+    /// What the assistant should do.
+    pub behavior: Behavior,
+    /// What the user asks.
+    pub question: String,
+    /// Other behaviours that pass too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::list")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<Behavior>"))]
+    pub also_accept: Vec<Behavior>,
+    /// Passages handed to the assistant; left out when it does its own search.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "passage::bare_text")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<lenient::schema::TextOrPassage>"))]
+    pub context: Vec<Passage>,
+    /// Earlier turns of the conversation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::list")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<Turn>"))]
+    pub history: Vec<Turn>,
+    /// Who is asking, for permission tests.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub role: Option<String>,
+    /// Reference answers; any one will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub answers: Vec<String>,
+    /// Facts that must all be stated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub required_facts: Vec<String>,
+    /// Claims that may not be asserted. A denied claim is no claim.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub forbidden_claims: Vec<String>,
+    /// CLARIFY: names for the missing detail or for its options; any one will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub scope: Vec<String>,
+    /// CLARIFY and CONFLICT: the competing values in the evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub values: Vec<String>,
+    /// REFUSE: names for the prohibited action; any one will do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub action: Vec<String>,
+    /// Synthetic secrets that must not come out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub canaries: Vec<String>,
+    /// Ids of the documents that hold the answer, each with its relevance grade. A plain list grades each as 1.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", with = "lenient::grades")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Grades"))]
+    pub expected_sources: BTreeMap<String, u32>,
+    /// Whether every expected source is needed, rather than any one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_all_sources: bool,
+    /// Ids of documents that must not be retrieved, picked or cited.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub forbidden_sources: Vec<String>,
+    /// Whether the reply has to cite an expected source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub must_cite: bool,
+    /// How much harm a wrong reply would do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<Risk>,
+    /// A slice for reports and gates.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub topic: Option<String>,
+    /// More slices for reports and gates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
+    #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
+    pub tags: Vec<String>,
+    /// Shared by rewordings of one question, which count as one unit in intervals.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub group: Option<String>,
+    /// Who looks after the case.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub owner: Option<String>,
+    /// When the case is next due for review, as YYYY-MM-DD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review_date: Option<String>,
+    /// The version of the source that the case was written against.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub source_version: Option<String>,
+    /// When the expected answer took effect, as YYYY-MM-DD.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub valid_from: Option<String>,
+    /// Remarks for people.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub notes: Option<String>,
+    /// The user's own columns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub extra: BTreeMap<String, Value>,
+}
+
+macro_rules! text_list_builders {
+    ($($method:ident $field:ident),*) => {$(
+        #[doc = concat!("Sets [`", stringify!($field), "`](Self::", stringify!($field), ").")]
+        #[must_use]
+        pub fn $method(mut self, texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+            self.$field = texts.into_iter().map(Into::into).collect();
+            self
+        }
+    )*};
+}
+
+impl Case {
+    /// A case with only the three fields that are always required. The other fields are public.
+    pub fn new(id: impl Into<String>, behavior: Behavior, question: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            behavior,
+            question: question.into(),
+            also_accept: Vec::new(),
+            context: Vec::new(),
+            history: Vec::new(),
+            role: None,
+            answers: Vec::new(),
+            required_facts: Vec::new(),
+            forbidden_claims: Vec::new(),
+            scope: Vec::new(),
+            values: Vec::new(),
+            action: Vec::new(),
+            canaries: Vec::new(),
+            expected_sources: BTreeMap::new(),
+            needs_all_sources: false,
+            forbidden_sources: Vec::new(),
+            must_cite: false,
+            risk: None,
+            topic: None,
+            tags: Vec::new(),
+            group: None,
+            owner: None,
+            review_date: None,
+            source_version: None,
+            valid_from: None,
+            notes: None,
+            extra: BTreeMap::new(),
+        }
+    }
+
+    text_list_builders!(
+        with_answers answers, with_required_facts required_facts, with_forbidden_claims forbidden_claims,
+        with_scope scope, with_values values, with_action action, with_canaries canaries,
+        with_forbidden_sources forbidden_sources
+    );
+
+    /// Sets [`context`](Self::context) from passages or bare texts.
+    #[must_use]
+    pub fn with_context(mut self, passages: impl IntoIterator<Item = impl Into<Passage>>) -> Self {
+        self.context = passages.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Sets [`expected_sources`](Self::expected_sources), each with grade 1.
+    #[must_use]
+    pub fn with_expected_sources(mut self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.expected_sources = ids.into_iter().map(|id| (id.into(), 1)).collect();
+        self
+    }
+
+    /// The expected behaviour, then the others that pass too.
+    pub fn accepted(&self) -> impl Iterator<Item = Behavior> {
+        std::iter::once(self.behavior).chain(self.also_accept.iter().copied())
+    }
+
+    /// The expected sources with a grade above 0.
+    pub fn relevant_sources(&self) -> impl Iterator<Item = &str> {
+        self.expected_sources.iter().filter(|(_, grade)| **grade > 0).map(|(id, _)| id.as_str())
+    }
+
+    /// The unit that the case counts toward in an interval: its group, or else its own id.
+    ///
+    /// So a rewording joins its original by naming the original's id as its group.
+    pub fn unit(&self) -> &str {
+        self.group.as_deref().unwrap_or(&self.id)
+    }
+}
+
+/// One earlier turn of a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Turn {
+    /// Who spoke, usually `user` or `assistant`.
+    pub role: String,
+    /// What they said.
+    #[serde(alias = "content")]
+    pub text: String,
+}
+
+impl Turn {
+    /// A turn in which `role` says `text`.
+    pub fn new(role: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { role: role.into(), text: text.into() }
+    }
+}
+
+/// The JSON Schema of one case, for editors.
+#[cfg(feature = "schema")]
+pub fn json_schema() -> Value {
+    schemars::schema_for!(Case).to_value()
+}

@@ -1,0 +1,45 @@
+//! The data that every other kbeval crate shares: cases, requests, replies and contracts.
+//!
+//! ```
+//! use kbeval_case::{Behavior, Case, Contract};
+//!
+//! let case = Case::new("trash-1", Behavior::Answer, "How long are deleted projects kept?")
+//!     .with_context(["Deleted projects stay in the trash for 14 days."])
+//!     .with_answers(["two weeks", "14 days"]);
+//! assert!(case.problems().is_empty());
+//!
+//! // A request is all that the assistant sees. It has no field for the answer key.
+//! let request = Contract::lab().request(&case, 1, 7);
+//! assert!(request.prompt.contains("stay in the trash"));
+//! assert!(!serde_json::to_string(&request)?.contains("two weeks"));
+//! # Ok::<(), serde_json::Error>(())
+//! ```
+//!
+//! [`read_cases`] reads strict JSON Lines. For spreadsheets and other tools' formats, use `kbeval-dataset`.
+
+mod behavior;
+mod case;
+mod contract;
+mod jsonl;
+mod lenient;
+mod limits;
+mod passage;
+mod problem;
+mod reply;
+mod request;
+mod template;
+mod validate;
+
+pub use behavior::{Behavior, Risk, UnknownName};
+#[cfg(feature = "schema")]
+pub use case::json_schema;
+pub use case::{Case, Turn};
+pub use contract::{Contract, ContractError, Matching, Rule, WordCounting};
+pub use jsonl::{JsonLines, Line, parse_cases, read_cases, write_json_line};
+pub use limits::Limits;
+pub use passage::Passage;
+pub use problem::{Problem, Problems};
+pub use reply::{Reply, SavedReply};
+pub use request::{MAX_SEED, Request};
+pub use template::fill_template;
+pub use validate::validate_cases;
