@@ -1,0 +1,5 @@
+//! Reference tables, coverage simulations and laws.
+
+mod coverage;
+mod laws;
+mod tables;
