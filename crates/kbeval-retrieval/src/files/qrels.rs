@@ -1,0 +1,87 @@
+//! Relevance judgments.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::{FileError, lines, open};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Known {
+    pub(crate) grades: HashMap<String, i32>,
+    pub(crate) forbidden: Vec<String>,
+    pub(crate) unanswerable: bool,
+}
+
+/// The judgments of a TREC file (`query 0 document grade`) or a BEIR one (`query-id corpus-id score`).
+#[derive(Debug, Clone)]
+pub struct Qrels {
+    pub(crate) queries: BTreeMap<String, Known>,
+    pub(crate) threshold: i32,
+}
+
+impl Qrels {
+    /// Reads a file in either format. A duplicate, or a grade that is no whole number, is an error.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        open(path.as_ref()).and_then(|(file, name)| Self::parse(file, &name))
+    }
+
+    /// Reads from `reader`, which messages call `name`.
+    pub fn parse(reader: impl Read, name: &str) -> Result<Self, FileError> {
+        let mut queries = BTreeMap::<String, Known>::new();
+        // The first line sets the format, so that a TREC line that has lost a field is not read as a BEIR one.
+        let mut width = None;
+        lines::read(reader, name, |_, fields| {
+            let is_first = width.is_none();
+            let (query, document, grade) = match (*width.get_or_insert(fields.len()), fields) {
+                (3, [query, _, _])
+                    if is_first
+                        && (query.eq_ignore_ascii_case(b"query-id") || query.eq_ignore_ascii_case(b"query_id")) =>
+                {
+                    return Ok(());
+                }
+                (3, [query, document, grade]) | (4, [query, _, document, grade]) => {
+                    (lines::text(query)?, lines::text(document)?, lines::text(grade)?)
+                }
+                (6, _) => return Err("this looks like a run; give the judgments first, then the run".into()),
+                (3, _) => {
+                    return Err(format!("expected 3 fields (query-id, corpus-id, score), found {}", fields.len()));
+                }
+                _ => return Err(format!("expected 4 fields (query, 0, document, grade), found {}", fields.len())),
+            };
+            let whole = grade
+                .split_once('.')
+                .filter(|(_, zeros)| zeros.bytes().all(|digit| digit == b'0'))
+                .map_or(grade, |(whole, _)| whole);
+            let grade = whole.parse().map_err(|_| format!("the grade \"{grade}\" is not a whole number"))?;
+            match queries.entry(query.into()).or_default().grades.insert(document.into(), grade) {
+                Some(_) => Err(format!("document {document} is judged twice for query {query}")),
+                None => Ok(()),
+            }
+        })?;
+        if queries.is_empty() {
+            Err(FileError::new(name, None, "it has no judgments"))
+        } else {
+            Ok(Self { queries, threshold: 1 })
+        }
+    }
+
+    /// The lowest grade that counts as relevant; 1 by default. It is trec_eval's `-l`.
+    pub fn set_threshold(&mut self, threshold: i32) {
+        self.threshold = threshold;
+    }
+
+    /// Declares that nothing answers `query`, which need not be in the file. See [`Query::unanswerable`](crate::Query::unanswerable).
+    pub fn set_unanswerable(&mut self, query: &str) {
+        self.queries.entry(query.into()).or_default().unanswerable = true;
+    }
+
+    /// Forbids each query the documents that `forbidden` lists for it, whatever their grades there.
+    pub fn forbid(&mut self, forbidden: Self) {
+        for (query, known) in forbidden.queries {
+            self.queries.entry(query).or_default().forbidden.extend(known.grades.into_keys());
+        }
+    }
+}
