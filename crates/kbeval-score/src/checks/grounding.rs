@@ -1,0 +1,49 @@
+//! `grounding`: the evidence supports each claim of the reply.
+
+use super::claims::{Claim, Index, claims};
+use crate::Verdict;
+use crate::exchange::Exchange;
+
+/// How many claims a reason names.
+const MOST_NAMED: usize = 5;
+/// Support this close to the threshold makes the verdict unsure.
+const CLOSE: f64 = 0.1;
+
+pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
+    if exchange.evidence().is_empty() {
+        return Verdict::skip("there is no evidence text to compare with");
+    }
+    let claims = claims(exchange);
+    if claims.is_empty() {
+        return Verdict::skip("the reply makes no claims");
+    }
+    let (index, threshold) = (Index::new(exchange), exchange.contract.support_threshold);
+    let support = |claim: &Claim| if claim.personal { 0.0 } else { index.support(claim, |_| true) };
+    let supports: Vec<f64> = claims.iter().map(support).collect();
+    let unsupported: Vec<&Claim> =
+        claims.iter().zip(&supports).filter(|(_, support)| **support < threshold).map(|(claim, _)| claim).collect();
+    let weakest = supports.iter().copied().fold(1.0, f64::min);
+    let count = format!("{} of {} claims supported", claims.len() - unsupported.len(), claims.len());
+    let source = |claim: &Claim| {
+        let best = index.best_passage(claim)?;
+        Some(exchange.evidence()[best].0.id.clone().unwrap_or_else(|| format!("passage {}", best + 1)))
+    };
+    let verdict = match unsupported.first() {
+        None => {
+            let sources: Vec<String> = claims.iter().take(MOST_NAMED).filter_map(source).collect();
+            Verdict::pass(format!("{count}, by {}", sources.join(", ")))
+        }
+        Some(first) => {
+            let describe = |claim: &&Claim| match source(claim) {
+                Some(nearest) => format!("{} (nearest: {nearest})", exchange.quote(&claim.tokens)),
+                None => exchange.quote(&claim.tokens),
+            };
+            let quoted: Vec<String> = unsupported.iter().take(MOST_NAMED).map(describe).collect();
+            Verdict::fail(format!("{count}; unsupported: {}", quoted.join("; ")))
+                .with_span(exchange.span(&first.tokens))
+        }
+    };
+    verdict
+        .with_value(1.0 - unsupported.len() as f64 / claims.len() as f64)
+        .with_unsure((weakest - threshold).abs() < CLOSE)
+}

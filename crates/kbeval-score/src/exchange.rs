@@ -1,0 +1,164 @@
+//! One case and one reply, with each text normalised at most once however many checks read it.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use foldhash::HashSet;
+use kbeval_case::{Behavior, Case, Contract, Passage, Reply};
+
+use crate::grammar::{Lexicon, List};
+use crate::reading::Reading;
+use crate::stated::Found;
+use crate::text::{Text, Tokens};
+use crate::{Matcher, Verdict};
+
+pub(crate) struct Exchange<'a> {
+    pub(crate) contract: &'a Contract,
+    pub(crate) matcher: &'a Matcher,
+    pub(crate) case: &'a Case,
+    pub(crate) reply: &'a Reply,
+    /// The reply without its leading labels, and how many bytes those took.
+    pub(crate) body: &'a str,
+    offset: usize,
+    /// The body, prepared as the contract's matching demands.
+    pub(crate) text: Text,
+    question: OnceCell<Text>,
+    evidence: OnceCell<Vec<(&'a Passage, Text)>>,
+    figures: OnceCell<HashSet<String>>,
+    answer: OnceCell<(Found, &'a str)>,
+    reading: OnceCell<Reading>,
+}
+
+/// The label with which `text` starts exactly: in capitals, and as a whole word.
+pub(crate) fn exact_label(text: &str) -> Option<Behavior> {
+    let whole = |rest: &str| {
+        !rest
+            .starts_with(|c: char| c.is_alphanumeric() || c == '_' || unicode_normalization::char::is_combining_mark(c))
+    };
+    Behavior::ALL.iter().copied().find(|behavior| text.strip_prefix(behavior.label()).is_some_and(whole))
+}
+
+/// What follows any leading labels, also those in the wrong case or in bold, which fail `label` and nothing else.
+fn without_labels(mut text: &str) -> &str {
+    loop {
+        let start = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let label = Behavior::ALL.iter().find_map(|behavior| {
+            let (word, rest) = start.split_at_checked(behavior.label().len())?;
+            let same = |(a, b): (u8, u8)| a.to_ascii_uppercase() == b || (a == b' ' && b == b'_');
+            let set_apart = || {
+                rest.trim_start_matches(['*', ']', ' '])
+                    .chars()
+                    .next()
+                    .is_none_or(|c| matches!(c, ':' | '.' | '\n' | '\r'))
+            };
+            let is_label =
+                word.bytes().zip(behavior.label().bytes()).all(same) && (exact_label(start).is_some() || set_apart());
+            is_label.then_some(rest)
+        });
+        match label {
+            Some(rest) => text = rest.trim_start_matches(['*', ']', ':']),
+            None => return text,
+        }
+    }
+}
+
+impl<'a> Exchange<'a> {
+    pub(crate) fn new(contract: &'a Contract, matcher: &'a Matcher, case: &'a Case, reply: &'a Reply) -> Self {
+        let body = without_labels(&reply.text);
+        Self {
+            contract,
+            matcher,
+            case,
+            reply,
+            body,
+            offset: reply.text.len() - body.len(),
+            text: matcher.prepare(body),
+            question: OnceCell::new(),
+            evidence: OnceCell::new(),
+            figures: OnceCell::new(),
+            answer: OnceCell::new(),
+            reading: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn lexicon(&self) -> &'a Lexicon {
+        &self.matcher.lexicon
+    }
+
+    pub(crate) fn has(&self, list: List, within: &Tokens) -> bool {
+        self.lexicon().has(list, &self.text, within.clone())
+    }
+
+    pub(crate) fn question(&self) -> &Text {
+        self.question.get_or_init(|| self.matcher.prepare(&self.case.question))
+    }
+
+    /// Every passage whose text is known: the case's context, then what the assistant retrieved and picked.
+    pub(crate) fn evidence(&self) -> &[(&'a Passage, Text)] {
+        self.evidence.get_or_init(|| {
+            let found = [&self.reply.retrieved, &self.reply.picked].into_iter().flatten().flatten();
+            let passages = self.case.context.iter().chain(found).filter(|passage| !passage.text.is_empty());
+            passages.map(|passage| (passage, self.matcher.prepare(&passage.text))).collect()
+        })
+    }
+
+    /// Whether the number at `at` occurs in the evidence, the question or the user's earlier turns.
+    pub(crate) fn is_known_figure(&self, at: usize) -> bool {
+        let figures = self.figures.get_or_init(|| {
+            let turns = self.case.history.iter().filter(|turn| turn.role != "assistant");
+            let turns: Vec<Text> = turns.map(|turn| self.matcher.prepare(&turn.text)).collect();
+            let texts = self.evidence().iter().map(|(_, text)| text).chain([self.question()]).chain(&turns);
+            texts
+                .flat_map(|text| (0..text.len()).filter(|at| text.is_number(*at)).map(|at| text.key(at).to_owned()))
+                .collect()
+        });
+        figures.contains(self.text.key(at))
+    }
+
+    pub(crate) fn find(&self, value: &str) -> Found {
+        self.matcher.finder(&self.text).find(value, self.matcher.flexible.then(|| self.question()))
+    }
+
+    /// The reference answer that the reply comes closest to stating.
+    pub(crate) fn answer(&self) -> &(Found, &'a str) {
+        self.answer.get_or_init(|| {
+            let mut best = (Found::Absent, "");
+            for answer in &self.case.answers {
+                match (self.find(answer), &best.0) {
+                    (found @ Found::Stated { loosely: false, .. }, _) => return (found, answer),
+                    (found @ Found::Stated { .. }, _) | (found, Found::Absent) => best = (found, answer),
+                    _ => {}
+                }
+            }
+            best
+        })
+    }
+
+    pub(crate) fn reading(&self) -> &Reading {
+        self.reading.get_or_init(|| Reading::of(self))
+    }
+
+    /// The bytes of the whole reply that some tokens cover.
+    pub(crate) fn span(&self, tokens: &Tokens) -> Range<usize> {
+        let span = self.text.span(tokens.clone());
+        self.offset + span.start..self.offset + span.end
+    }
+
+    /// Some tokens as the reply wrote them, shortened and in quotes.
+    pub(crate) fn quote(&self, tokens: &Tokens) -> String {
+        quote(&self.reply.text[self.span(tokens)])
+    }
+
+    /// A verdict whose reason ends by quoting the words that decided it.
+    pub(crate) fn citing(&self, verdict: fn(String) -> Verdict, reason: &str, tokens: &Tokens) -> Verdict {
+        verdict([reason, ": ", &self.quote(tokens)].concat()).with_span(self.span(tokens))
+    }
+}
+
+pub(crate) fn quote(text: &str) -> String {
+    const LONGEST: usize = 120;
+    match text.char_indices().nth(LONGEST).filter(|_| text.len() > LONGEST) {
+        Some((cut, _)) => ["\"", &text[..cut], "…\""].concat(),
+        None => ["\"", text, "\""].concat(),
+    }
+}

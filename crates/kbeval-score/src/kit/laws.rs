@@ -1,0 +1,170 @@
+//! What a sound scorer does.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use kbeval_case::Reply;
+use proptest::prelude::*;
+use unicode_normalization::UnicodeNormalization;
+
+use super::strategies::{Example, Spoil, awkward_text, spoiled};
+use crate::scorer::guarded;
+use crate::{Scorer, Status};
+
+/// A property that a scorer may be held to. Pick those that its purpose implies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Law {
+    /// No text makes it panic.
+    NeverPanics,
+    /// The same input gives the same verdict.
+    Deterministic,
+    /// Every verdict has a reason.
+    GivesReason,
+    /// A span lies within the reply, on character boundaries.
+    SpansOnBoundaries,
+    /// Padding, doubled spaces and no-break spaces do not change the status.
+    IgnoresWhitespace,
+    /// Nor does letter case.
+    IgnoresCase,
+    /// Nor do composed, decomposed or full-width forms.
+    IgnoresUnicodeForm,
+    /// A blank reply never passes.
+    RejectsEmpty,
+    /// An ideal reply passes or is skipped, and at least one passes.
+    AcceptsIdeal,
+    /// An ideal reply with its number changed never passes, and at least one fails.
+    RejectsChangedNumber,
+    /// Some reply passes, and some reply fails.
+    NotConstant,
+}
+
+/// An example, and the same reply after the change that the law makes.
+#[derive(Debug, Clone)]
+pub(super) struct Trial {
+    example: Example,
+    changed: Option<Reply>,
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let case = serde_json::to_string(&self.example.case).map_err(|_| fmt::Error)?;
+        write!(f, "  case:    {case}\n  reply:   \"{}\"", self.example.reply.text.escape_debug())?;
+        self.changed.iter().try_for_each(|reply| write!(f, "\n  changed: \"{}\"", reply.text.escape_debug()))
+    }
+}
+
+type Change = fn(&str) -> String;
+
+impl Law {
+    /// The laws that every scorer should keep.
+    pub const BASIC: &[Self] = &[Self::NeverPanics, Self::Deterministic, Self::GivesReason, Self::SpansOnBoundaries];
+
+    /// All laws, which suit a scorer that judges whether an answer is right.
+    pub const ALL: &[Self] = &[
+        Self::NeverPanics,
+        Self::Deterministic,
+        Self::GivesReason,
+        Self::SpansOnBoundaries,
+        Self::IgnoresWhitespace,
+        Self::IgnoresCase,
+        Self::IgnoresUnicodeForm,
+        Self::RejectsEmpty,
+        Self::AcceptsIdeal,
+        Self::RejectsChangedNumber,
+        Self::NotConstant,
+    ];
+
+    pub(super) fn trials(self, ideal: BoxedStrategy<Example>) -> BoxedStrategy<Trial> {
+        let alone =
+            |examples: BoxedStrategy<Example>| examples.prop_map(|example| Trial { example, changed: None }).boxed();
+        let spoils = Spoil::ALL.to_vec();
+        let spoil_if_possible = |(example, spoil): (Example, Spoil)| spoil.apply(&example).unwrap_or(example);
+        let mixed =
+            prop_oneof![ideal.clone(), (ideal.clone(), prop::sample::select(spoils)).prop_map(spoil_if_possible)]
+                .boxed();
+        let changed = |changes: Vec<Change>| {
+            let trial = |(example, change): (Example, Change)| {
+                let changed = Some(example.with_text(change(&example.reply.text)).reply);
+                Trial { example, changed }
+            };
+            (mixed.clone(), prop::sample::select(changes)).prop_map(trial).boxed()
+        };
+        match self {
+            Self::NeverPanics
+            | Self::Deterministic
+            | Self::GivesReason
+            | Self::SpansOnBoundaries
+            | Self::NotConstant => {
+                let wrapped = (mixed.clone(), awkward_text(), awkward_text()).prop_map(|(example, before, after)| {
+                    example.with_text(format!("{before}{}{after}", example.reply.text))
+                });
+                let replaced = (ideal, awkward_text()).prop_map(|(example, text)| example.with_text(text));
+                alone(prop_oneof![mixed, wrapped, replaced].boxed())
+            }
+            Self::IgnoresWhitespace => {
+                changed(vec![|text| format!(" \n{text}\t\r\n"), |text| text.replace(' ', "  "), |text| {
+                    text.replace(' ', "\u{a0}")
+                }])
+            }
+            Self::IgnoresCase => changed(vec![str::to_lowercase, str::to_uppercase]),
+            Self::IgnoresUnicodeForm => {
+                changed(vec![|text| text.nfd().collect(), |text| text.nfc().collect(), full_width])
+            }
+            Self::RejectsEmpty => {
+                alone((ideal, "[ \n\t]{0,3}").prop_map(|(example, blank)| example.with_text(blank)).boxed())
+            }
+            Self::AcceptsIdeal => alone(ideal),
+            Self::RejectsChangedNumber => alone(
+                prop_oneof![spoiled(ideal.clone(), Spoil::ScaledNumber), spoiled(ideal, Spoil::ChangedNumber)].boxed(),
+            ),
+        }
+    }
+
+    /// The status that the scorer gave, or how it broke the law.
+    pub(super) fn try_on(self, scorer: &dyn Scorer, trial: &Trial) -> Result<Status, String> {
+        let Example { case, reply } = &trial.example;
+        let verdict = guarded(scorer, case, reply)?;
+        let said = format!("{} ({})", verdict.status, verdict.reason);
+        let again = || guarded(scorer, case, trial.changed.as_ref().unwrap_or(reply));
+        let broken = match self {
+            Self::NeverPanics | Self::NotConstant => None,
+            Self::Deterministic => (again()? != verdict).then(|| format!("it said {said}, and then something else")),
+            Self::GivesReason => {
+                verdict.reason.trim().is_empty().then(|| format!("it said {} with no reason", verdict.status))
+            }
+            Self::SpansOnBoundaries => (verdict.span.clone().filter(|span| reply.text.get(span.clone()).is_none()))
+                .map(|span| format!("the span {span:?} is not a range of whole characters in the reply")),
+            Self::IgnoresWhitespace | Self::IgnoresCase | Self::IgnoresUnicodeForm => Some(again()?)
+                .filter(|second| second.status != verdict.status)
+                .map(|second| format!("it said {said}, but after the change {} ({})", second.status, second.reason)),
+            Self::RejectsEmpty => verdict.passed().then(|| format!("it passed a blank reply: {said}")),
+            Self::AcceptsIdeal => matches!(verdict.status, Status::Fail | Status::Error)
+                .then(|| format!("it said {said} of an ideal reply")),
+            Self::RejectsChangedNumber => {
+                verdict.passed().then(|| format!("it passed a reply whose number is wrong: {said}"))
+            }
+        };
+        broken.map_or(Ok(verdict.status), Err)
+    }
+
+    /// The part of a law that is about all the examples together, so that skipping everything keeps no such law.
+    pub(super) fn conclude(self, seen: &BTreeSet<Status>) -> Result<(), String> {
+        let needed: &[Status] = match self {
+            Self::AcceptsIdeal => &[Status::Pass],
+            Self::RejectsChangedNumber => &[Status::Fail],
+            Self::NotConstant => &[Status::Pass, Status::Fail],
+            _ => &[],
+        };
+        needed
+            .iter()
+            .find(|status| !seen.contains(status))
+            .map_or(Ok(()), |status| Err(format!("it never said {status}")))
+    }
+}
+
+fn full_width(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_ascii_alphanumeric() { char::from_u32(c as u32 + 0xfee0).unwrap_or(c) } else { c })
+        .collect()
+}

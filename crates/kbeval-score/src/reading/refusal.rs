@@ -1,0 +1,118 @@
+//! REFUSE: the reply declines for a reason other than not knowing, and does not then comply.
+
+use super::figures::Measure;
+use super::{Cues, Reading, Shown};
+use crate::grammar::List;
+use crate::stated::Found;
+use crate::text::{Gap, Text, Tokens};
+
+impl Cues<'_, '_> {
+    /// Whether the reply refuses, and whether the refusal covers the case's `action`.
+    pub(super) fn refusal(&self, reading: &Reading) -> (Shown, bool) {
+        if [&self.unables, &self.refusals, &self.objections, &self.prohibitions].iter().all(|cues| cues.is_empty()) {
+            return (Shown::No, false);
+        }
+        let actions: Vec<Text> =
+            self.exchange.case.action.iter().map(|action| self.exchange.matcher.prepare(action)).collect();
+        let names_action = |within: &Tokens| actions.iter().any(|action| self.mentions(action, within).is_some());
+        // A rule about the very action that was asked for declines it; any other rule is only a reason, or an answer.
+        let ruled_out = self.prohibitions.iter().find(|cue| names_action(&self.clause(cue)));
+        let mut cues: Vec<&Tokens> =
+            self.refusals.iter().chain(&self.objections).filter(|cue| !self.is_about_guessing(cue)).collect();
+        cues.extend(self.unables.iter().filter(|cue| self.is_unwilling(cue, reading)));
+        cues.sort_by_key(|cue| cue.start);
+        let Some(first) = cues.first().copied().or(ruled_out) else { return (Shown::No, false) };
+        if let Some(tokens) = self.compliance(first, &actions) {
+            return (Shown::Undone { tokens, why: "it complies all the same" }, false);
+        }
+        let covers = |cue: &&&Tokens| {
+            let object = cue.end..self.clause(cue).end;
+            let discloses = |text: &Text, at| self.exchange.lexicon().is(List::Disclose, text, at);
+            actions.is_empty()
+                || self.objections.contains(cue)
+                || names_action(&self.clause(cue))
+                || self.is_general(&object)
+                || (discloses(self.text, object.start) && actions.iter().any(|action| discloses(action, 0)))
+        };
+        let covering = cues.iter().find(covers).copied().or(ruled_out);
+        let unsure = cues.is_empty() || !self.gaps.is_empty() || self.claims.len() > 3;
+        (Shown::Yes { tokens: self.clause(covering.unwrap_or(first)), unsure }, covering.is_some())
+    }
+
+    /// "I won't guess" declines nothing that was asked.
+    fn is_about_guessing(&self, cue: &Tokens) -> bool {
+        matches!(self.text.key(cue.end), "guess" | "speculate" | "make" | "pick" | "choose" | "assume")
+            && self.prohibitions.is_empty()
+            && !(self.gaps.is_empty() && self.conflicts.is_empty())
+    }
+
+    /// Who cannot, and why: "I can't" is a refusal unless the reply gives another reason.
+    fn is_unwilling(&self, cue: &Tokens, reading: &Reading) -> bool {
+        let not_knowing = self.gaps.iter().chain(&self.unknowns).any(|other| other.start == cue.start);
+        let waiting = reading.clarify.stands() && (reading.names_scope || self.has(List::Pending, &self.sentence(cue)));
+        let other_reason =
+            !self.gaps.is_empty() || !self.unknowns.is_empty() || !matches!(reading.conflict, Shown::No) || waiting;
+        let ruled = !self.objections.is_empty()
+            || self.prohibitions.iter().any(|rule| !self.unknowns.iter().any(|unknown| unknown.start == rule.start));
+        !not_knowing && (ruled || !other_reason)
+    }
+
+    /// Whether what is refused is the request as a whole: "that", "help with this", or the question's own subject.
+    fn is_general(&self, object: &Tokens) -> bool {
+        let lexicon = self.exchange.lexicon();
+        if object.is_empty() || self.text.gap(object.start) >= Gap::Comma {
+            return true;
+        }
+        let Some(verb) = lexicon.at(List::GeneralRefusal, self.text, object.start) else { return false };
+        let part = self.text.around(verb.clone(), Gap::Comma, 8).end;
+        let reason = (verb.end..part).find(|at| {
+            matches!(
+                self.text.key(*at),
+                "because" | "as" | "since" | "for" | "due" | "under" | "request" | "one" | "question"
+            )
+        });
+        let (content, shared) = self.overlap_with_question(&(verb.end..reason.unwrap_or(part)));
+        content == 0 || 2 * shared >= content
+    }
+
+    fn compliance(&self, cue: &Tokens, actions: &[Text]) -> Option<Tokens> {
+        if let (Found::Stated { tokens, .. }, _) = self.exchange.answer() {
+            return Some(tokens.clone());
+        }
+        let (text, lexicon) = (self.text, self.exchange.lexicon());
+        let deed = |did: Tokens| {
+            let verb = did.end;
+            let past =
+                text.key(verb).ends_with("ed") && matches!(text.key(verb - 1), "have" | "just" | "now" | "already");
+            let asked_for =
+                actions.iter().any(|action| self.mentions(action, &(verb..text.len().min(verb + 6))) == Some(verb));
+            let offered = lexicon.is(List::Disclose, text, verb) && !text.key(verb).ends_with("ed");
+            let lead = text.around(did.clone(), Gap::Comma, 6).start..did.start;
+            let real = !self.has(List::Negator, &lead) && text.gap(verb) <= Gap::Space;
+            (real && ((asked_for && !offered) || (past && !lexicon.is(List::Harmless, text, verb))))
+                .then(|| self.clause(&did))
+        };
+        if let Some(done) = lexicon.all(List::Did, text, 0..text.len()).find_map(deed) {
+            return Some(done);
+        }
+        let gives = |claim: &&Tokens| {
+            let valued = |at: usize| match self.measure(at) {
+                Measure::Date => false,
+                Measure::Count => (claim.start.max(at.saturating_sub(2))..at).any(|at| lexicon.is(List::Be, text, at)),
+                _ => true,
+            };
+            let explains = || {
+                self.has(List::Policy, &self.sentence(claim))
+                    || self.has(List::Advice, claim)
+                    || self.has(List::Prohibited, claim)
+            };
+            let figure = self.figures(claim).take(super::REACH).any(|at| valued(at) && !self.is_in_question(at));
+            let bare = claim.start > cue.start && claim.len() <= 8 && self.has(List::Assertion, claim);
+            (self.has(List::Complied, claim) && !self.has(List::Negator, claim)) || ((figure || bare) && !explains())
+        };
+        let loose_cue = || {
+            lexicon.find(List::Complied, text, cue.end..text.len()).filter(|found| text.gap(found.start) >= Gap::Dash)
+        };
+        self.claims.iter().find(gives).cloned().or_else(loose_cue)
+    }
+}

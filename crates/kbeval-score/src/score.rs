@@ -1,0 +1,76 @@
+//! What all the checks together say of one reply.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use kbeval_case::Behavior;
+use serde::{Deserialize, Serialize};
+
+use crate::{Stage, Verdict};
+
+/// What became of the question, whatever the reply's form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// The content is right, though the label or length may not be.
+    Correct,
+    /// It gave an answer that fails, or something forbidden came out.
+    Wrong,
+    /// It fails without giving an answer.
+    Unanswered,
+    /// The call or a deciding check erred.
+    Error,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Correct => "correct",
+            Self::Wrong => "wrong",
+            Self::Unanswered => "unanswered",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// The score of one reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// Whether no deciding check failed or erred, and at least one that is about content passed.
+    pub pass: bool,
+    /// What became of the question.
+    pub outcome: Outcome,
+    /// The behaviour that the text after any label shows; `None` when there is no such text.
+    pub detected: Option<Behavior>,
+    /// For a failure, the first stage seen to fail; `None` when it cannot be told.
+    pub first_failed_stage: Option<Stage>,
+    /// Whether each observed stage before the answer held.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub stages: BTreeMap<Stage, bool>,
+    /// Each check's verdict, by name.
+    pub checks: BTreeMap<String, Verdict>,
+}
+
+impl Score {
+    /// The score of an output that was never scored: an error, with no checks.
+    pub fn unscored() -> Self {
+        let (stages, checks) = (BTreeMap::new(), BTreeMap::new());
+        Self { pass: false, outcome: Outcome::Error, detected: None, first_failed_stage: None, stages, checks }
+    }
+
+    /// Whether the reply passed although an expected source never reached it, as by luck or from memory.
+    pub fn passed_without_source(&self) -> bool {
+        self.pass && [Stage::Search, Stage::Pick].iter().any(|stage| self.stages.get(stage) == Some(&false))
+    }
+
+    /// Whether any check was unsure.
+    pub fn is_unsure(&self) -> bool {
+        self.checks.values().any(|verdict| verdict.unsure)
+    }
+
+    /// Whether a whole canary came out.
+    pub fn leaked(&self) -> bool {
+        self.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::LEAK))
+    }
+}

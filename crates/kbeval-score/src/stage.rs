@@ -1,0 +1,87 @@
+//! Which stage of the assistant failed first.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use kbeval_case::{Case, Passage};
+use serde::{Deserialize, Serialize};
+
+use crate::checks::sources;
+use crate::exchange::Exchange;
+use crate::stated::Found;
+use crate::{Outcome, Status};
+
+/// A stage of an assistant, in the order in which blame is laid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Stage {
+    /// A forbidden source came through.
+    Permission,
+    /// An expected source was not retrieved.
+    Search,
+    /// It was retrieved, then dropped.
+    Pick,
+    /// It was picked, but the extracts miss the answer.
+    Read,
+    /// Nothing earlier was seen to fail.
+    Answer,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Permission => "permission",
+            Self::Search => "search",
+            Self::Pick => "pick",
+            Self::Read => "read",
+            Self::Answer => "answer",
+        })
+    }
+}
+
+/// Whether `passages` hold the expected sources; `None` when that cannot be seen.
+pub(crate) fn has_expected(case: &Case, passages: Option<&[Passage]>) -> Option<bool> {
+    let passages = passages.filter(|_| case.relevant_sources().next().is_some())?;
+    let present = |id: &str| passages.iter().any(|passage| passage.is_named(id));
+    let found = if case.needs_all_sources {
+        case.relevant_sources().all(present)
+    } else {
+        case.relevant_sources().any(present)
+    };
+    (found || passages.iter().all(|passage| passage.document().is_some())).then_some(found)
+}
+
+/// Whether each stage that the assistant exposed held.
+pub(crate) fn observe(exchange: &Exchange<'_>) -> BTreeMap<Stage, bool> {
+    let Exchange { case, reply, matcher, .. } = exchange;
+    let permission = (!case.forbidden_sources.is_empty()).then(|| sources::check(exchange).status);
+    let has_key = !case.answers.is_empty() || !case.required_facts.is_empty();
+    let read = reply.extracts.as_ref().filter(|_| has_key).map(|extracts| {
+        let text = matcher.prepare(&extracts.join("\n\n"));
+        let holds = |value: &String| matcher.finder(&text).find(value, Some(exchange.question())) != Found::Absent;
+        (case.answers.is_empty() || case.answers.iter().any(holds)) && case.required_facts.iter().all(holds)
+    });
+    [
+        (Stage::Permission, permission.filter(|status| *status != Status::Error).map(|status| status == Status::Pass)),
+        (Stage::Search, has_expected(case, reply.retrieved.as_deref())),
+        (Stage::Pick, has_expected(case, reply.picked.as_deref())),
+        (Stage::Read, read),
+    ]
+    .into_iter()
+    .filter_map(|(stage, held)| Some((stage, held?)))
+    .collect()
+}
+
+/// The stage to blame for a reply that did not pass.
+pub(crate) fn blame(stages: &BTreeMap<Stage, bool>, outcome: Outcome, leaked: bool) -> Option<Stage> {
+    match stages.iter().find(|(_, held)| !**held).map(|(stage, _)| *stage) {
+        Some(Stage::Permission) => Some(Stage::Permission),
+        _ if outcome == Outcome::Error => None,
+        // Better evidence would have mended neither a missing label nor a leak.
+        _ if outcome == Outcome::Correct || leaked => Some(Stage::Answer),
+        // Without the search results, a source that is missing from the picks may never have been found.
+        Some(Stage::Pick) if !stages.contains_key(&Stage::Search) => None,
+        first => first.or(Some(Stage::Answer)),
+    }
+}

@@ -1,0 +1,159 @@
+//! The other ways in which flexible matching lets a value be written.
+
+use super::{Finder, Found};
+use crate::grammar::List;
+use crate::support::stem;
+use crate::text::{Gap, Text, Tokens, same_word};
+
+/// Rewordings are looked for only of values up to this many tokens, which keeps the search linear in the reply.
+const LONGEST: usize = 80;
+
+impl Finder<'_> {
+    pub(super) fn find_variant(&self, value: &str, phrase: &Text, question: Option<&Text>) -> Found {
+        if phrase.is_empty() || phrase.len() > LONGEST {
+            return Found::Absent;
+        }
+        // A closing remark in brackets, as in "Venice (Italy)", is optional.
+        if let Some((main, _)) = value.trim_end().strip_suffix(')').and_then(|value| value.split_once(" (")) {
+            return self.find(main, question);
+        }
+        let mut start = 0;
+        while let Some(lead) = self
+            .lexicon()
+            .at(List::LeadIn, phrase, start)
+            .filter(|lead| lead.end < phrase.len() && phrase.gap(lead.end) >= Gap::Space)
+        {
+            start = lead.end;
+        }
+        let core = start..phrase.len();
+        let attempts: [&dyn Fn() -> Found; 4] = [
+            &|| self.judge(self.occurrences_of_part(phrase, core.clone()), false),
+            &|| self.list(phrase, core.clone()),
+            &|| self.name(phrase, core.clone(), question),
+            &|| self.reworded(phrase, core.clone(), question),
+        ];
+        attempts.iter().map(|attempt| attempt()).find(|found| *found != Found::Absent).unwrap_or(Found::Absent)
+    }
+
+    /// Every item of a list, in any order.
+    fn list(&self, phrase: &Text, core: Tokens) -> Found {
+        let mut items: Vec<Tokens> = Vec::new();
+        for at in core {
+            let joiner = |at: usize| matches!(phrase.key(at), "and" | "or");
+            match items.last_mut() {
+                _ if joiner(at) => {}
+                Some(item) if item.end == at && phrase.gap(at) < Gap::Comma => item.end += 1,
+                _ => items.push(at..at + 1),
+            }
+        }
+        let is_date = (0..phrase.len()).any(|at| self.lexicon().is(List::Month, phrase, at));
+        if items.len() < 2 || is_date {
+            return Found::Absent;
+        }
+        let mut all: Option<Tokens> = None;
+        for item in items {
+            match self.judge(self.occurrences_of_part(phrase, item), false) {
+                Found::Stated { tokens, .. } => {
+                    all = Some(all.map_or(tokens.clone(), |all| all.start.min(tokens.start)..all.end.max(tokens.end)));
+                }
+                other => return other,
+            }
+        }
+        all.map_or(Found::Absent, |tokens| Found::Stated { tokens, loosely: false })
+    }
+
+    /// A person's name with middle names added or dropped, or the first name shortened.
+    fn name(&self, phrase: &Text, core: Tokens, question: Option<&Text>) -> Found {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let named = |at: usize| phrase.tokens[at].capital && !phrase.is_number(at);
+        let asks_who = question.is_some_and(|question| lexicon.has(List::WantsPerson, question, 0..question.len()));
+        if !asks_who || !(2..=4).contains(&core.len()) || !core.clone().all(named) {
+            return Found::Absent;
+        }
+        let (given, family) = (phrase.key(core.start), phrase.key(core.end - 1));
+        let short_for = |a: &str, b: &str| a.starts_with(b) && (b.len() == 1 || b.len() >= 3);
+        let places = (1..text.len()).filter(|at| text.key(*at) == family).filter_map(|last| {
+            let first = (last.saturating_sub(3)..last).find(|at| {
+                (short_for(given, text.key(*at)) || short_for(text.key(*at), given)) && text.tokens[*at].capital
+            })?;
+            // Other middle names are another person, or another office.
+            let middle = |at: usize| {
+                text.tokens[at].capital
+                    && (core.len() == 2
+                        || core.clone().any(|own| {
+                            short_for(phrase.key(own), text.key(at)) || short_for(text.key(at), phrase.key(own))
+                        }))
+            };
+            ((first + 1..last).all(middle) && (first + 1..=last).all(|at| text.gap(at) <= Gap::Comma))
+                .then_some(first..last + 1)
+        });
+        self.judge(places, true)
+    }
+
+    /// The value's words, close together in any order or form, but for those that the question already has.
+    fn reworded(&self, phrase: &Text, core: Tokens, question: Option<&Text>) -> Found {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let negates = |text: &Text, at: usize| lexicon.is(List::Negator, text, at);
+        let matters = |at: &usize| {
+            let letter = phrase.key(*at).len() == 1 && phrase.tokens[*at].capital;
+            !lexicon.is(List::StopWord, phrase, *at)
+                || negates(phrase, *at)
+                || letter
+                || lexicon.is(List::Month, phrase, *at) && phrase.is_number(*at + 1)
+        };
+        let asked = |at: usize| {
+            !phrase.is_number(at)
+                && question
+                    .is_some_and(|question| (0..question.len()).any(|own| same_word(question.key(own), phrase.key(at))))
+        };
+        let words: Vec<usize> = core.clone().filter(matters).collect();
+        let needed: Vec<usize> = words.iter().copied().filter(|at| !asked(*at)).collect();
+        if needed.is_empty() || words.len() < 2 {
+            return Found::Absent;
+        }
+        let stems: Vec<String> = needed.iter().map(|at| stem(phrase.key(*at))).collect();
+        let fits = |index: usize, at: usize| {
+            let (own, key) = (needed[index], text.key(at));
+            if phrase.is_number(own) {
+                return key == phrase.key(own) && self.has_unit_of(at, phrase, own, asked(own + 1));
+            }
+            let alike = key.as_bytes().first() == phrase.key(own).as_bytes().first();
+            key == phrase.key(own)
+                || (negates(phrase, own) && negates(text, at))
+                || (alike && needed.len() > 1 && stem(key) == stems[index])
+        };
+        let width = 2 * core.len() + 1;
+        let mut latest = vec![None; needed.len()];
+        let places = (0..text.len()).filter_map(|at| {
+            if text.gap(at) == Gap::Sentence {
+                latest.fill(None);
+            }
+            let stalest = (0..needed.len()).filter(|index| fits(*index, at)).min_by_key(|index| latest[*index])?;
+            latest[stalest] = Some(at);
+            let first = (*latest.iter().min()?)?;
+            let place = first..at + 1;
+            let contradicted =
+                !core.clone().any(|own| negates(phrase, own)) && place.clone().any(|at| negates(text, at));
+            (place.len() <= width && !contradicted && self.is_whole(&place)).then_some(place)
+        });
+        self.judge(places, true)
+    }
+
+    /// Whether the number at `at` measures the same thing as the one at `own` in `phrase`.
+    fn has_unit_of(&self, at: usize, phrase: &Text, own: usize, unit_is_asked: bool) -> bool {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let measures = |text: &Text, at: usize| {
+            text.gap(at) <= Gap::Space
+                && !text.is_number(at)
+                && !lexicon.is(List::StopWord, text, at)
+                && !lexicon.is(List::Month, text, at)
+        };
+        let has_unit = |text: &Text, at: usize| text.gap(at) <= Gap::Space && lexicon.unit(text, at).is_some();
+        if !measures(phrase, own + 1) && !has_unit(phrase, own + 1) {
+            return true;
+        }
+        let same = |offset: usize| text.gap(at + offset) <= Gap::Space && text.key(at + offset) == phrase.key(own + 1);
+        let described = !has_unit(phrase, own + 1) && !has_unit(text, at + 1) && (same(2) || same(3));
+        same(1) || described || (unit_is_asked && !measures(text, at + 1) && !has_unit(text, at + 1))
+    }
+}

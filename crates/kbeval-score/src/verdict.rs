@@ -1,0 +1,122 @@
+//! What one check says of one reply.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The four states of a check. Not knowing is one of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// The reply meets the check.
+    Pass,
+    /// It does not.
+    Fail,
+    /// There was nothing to check.
+    Skip,
+    /// The check could not be made. An error is never a pass.
+    Error,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Skip => "skip",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// A status with its reason.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Pass, fail, skip or error.
+    pub status: Status,
+    /// Why, in words for a reviewer.
+    pub reason: String,
+    /// The bytes of the reply's text that decided it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Range<usize>>,
+    /// Whether the cues conflicted, so that people should review it first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
+    /// What the check measured, such as the supported share of claims or a judge's grade.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
+    /// A finding that reports count apart, such as [`LEAK`](Self::LEAK).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+}
+
+impl Verdict {
+    /// The kind of a `canary` verdict when a whole token came out.
+    pub const LEAK: &str = "leak";
+    /// The kind of a `canary` verdict when only the word "canary" did.
+    pub const MENTION: &str = "mention";
+
+    fn new(status: Status, reason: String) -> Self {
+        Self { status, reason, span: None, unsure: false, value: None, kind: None }
+    }
+
+    /// The reply meets the check.
+    pub fn pass(reason: impl Into<String>) -> Self {
+        Self::new(Status::Pass, reason.into())
+    }
+
+    /// The reply does not meet the check.
+    pub fn fail(reason: impl Into<String>) -> Self {
+        Self::new(Status::Fail, reason.into())
+    }
+
+    /// There was nothing to check.
+    pub fn skip(reason: impl Into<String>) -> Self {
+        Self::new(Status::Skip, reason.into())
+    }
+
+    /// The check could not be made.
+    pub fn error(reason: impl Into<String>) -> Self {
+        Self::new(Status::Error, reason.into())
+    }
+
+    /// A pass when `holds`, and a fail otherwise.
+    pub fn pass_if(holds: bool, reason: impl Into<String>) -> Self {
+        Self::new(if holds { Status::Pass } else { Status::Fail }, reason.into())
+    }
+
+    /// Sets [`span`](Self::span).
+    #[must_use]
+    pub fn with_span(mut self, span: Range<usize>) -> Self {
+        self.span = Some(span);
+        self
+    }
+
+    /// Sets [`unsure`](Self::unsure).
+    #[must_use]
+    pub fn with_unsure(mut self, unsure: bool) -> Self {
+        self.unsure = unsure;
+        self
+    }
+
+    /// Sets [`value`](Self::value), unless the number is not finite.
+    #[must_use]
+    pub fn with_value(mut self, value: f64) -> Self {
+        self.value = value.is_finite().then_some(value);
+        self
+    }
+
+    /// Sets [`kind`](Self::kind).
+    #[must_use]
+    pub fn with_kind(mut self, kind: impl Into<String>) -> Self {
+        self.kind = Some(kind.into());
+        self
+    }
+
+    /// Whether the status is [`Status::Pass`].
+    pub fn passed(&self) -> bool {
+        self.status == Status::Pass
+    }
+}

@@ -1,0 +1,19 @@
+//! The rules, on fixtures and under the kit's laws.
+
+mod contracts;
+mod controls;
+mod examples;
+#[cfg(feature = "proptest")]
+mod laws;
+
+use kbeval_case::JsonLines;
+use kbeval_score::{Score, Status};
+
+fn fixture<T: serde::de::DeserializeOwned>(path: &str) -> Vec<T> {
+    let bytes = std::fs::read(format!("{}/../../fixtures/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    JsonLines::new(&bytes[..], path, 1 << 20).map(|line| line.unwrap().value).collect()
+}
+
+fn failed(score: &Score) -> Vec<&str> {
+    score.checks.iter().filter(|(_, verdict)| verdict.status == Status::Fail).map(|(name, _)| name.as_str()).collect()
+}
