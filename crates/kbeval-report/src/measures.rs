@@ -1,0 +1,275 @@
+//! One pass over a run, into a few bytes a case from which any slice can be measured.
+
+use std::collections::{BTreeMap, HashMap};
+
+use kbeval_case::{Behavior, Case, Passage};
+use kbeval_retrieval::{Judgments, Metric, Ranking};
+use kbeval_run::{Output, Run, RunError};
+use kbeval_score::{Outcome, Stage, Status, Verdict, leading_label};
+use kbeval_stats::{Confidence, Mean, Rate, Tally, mean, pass_rate};
+
+use crate::metric::{Amount, Share};
+
+/// Of one case's outputs, how many a share applies to, and how many of those count.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Count {
+    pub(crate) hits: u16,
+    pub(crate) of: u16,
+}
+
+/// Values of some cases, in the order of the cases.
+type Sparse<T> = Vec<(u32, T)>;
+
+/// Cases of a run, by position, with those of one unit side by side.
+pub(crate) type Selection = Vec<u32>;
+
+pub(crate) struct Measures<'a> {
+    pub(crate) run: &'a Run,
+    /// For each case, the position of the first case of its unit.
+    units: Vec<u32>,
+    shares: BTreeMap<Share, Vec<Count>>,
+    amounts: BTreeMap<Amount, Sparse<f64>>,
+    /// For each check, the outputs in which it erred.
+    check_errors: BTreeMap<String, Sparse<()>>,
+    latencies: Sparse<f64>,
+    /// Each retrieved list, as positions among the case's expected and then forbidden sources.
+    rankings: Sparse<Ranking<u32>>,
+    reports_retrieval: bool,
+    /// Outputs by expected and detected behaviour. A failed call detects nothing, and is counted apart.
+    pub(crate) behaviors: BTreeMap<Behavior, BTreeMap<&'static str, u64>>,
+    /// Outputs that did not pass, with the stage to blame and whether they erred.
+    pub(crate) failures: Sparse<(Option<Stage>, bool)>,
+}
+
+fn of_case<T>(values: &[(u32, T)], case: u32) -> impl Iterator<Item = &T> {
+    values[values.partition_point(|(at, _)| *at < case)..]
+        .iter()
+        .take_while(move |(at, _)| *at == case)
+        .map(|(_, value)| value)
+}
+
+impl<'a> Measures<'a> {
+    pub(crate) fn read(run: &'a Run) -> Result<Self, RunError> {
+        let mut measures = Self {
+            run,
+            units: units(run.cases()),
+            shares: BTreeMap::new(),
+            amounts: BTreeMap::new(),
+            check_errors: BTreeMap::new(),
+            latencies: Vec::new(),
+            rankings: Vec::new(),
+            reports_retrieval: false,
+            behaviors: BTreeMap::new(),
+            failures: Vec::new(),
+        };
+        for (position, result) in (0..).zip(run.results()?) {
+            let result = result?;
+            measures.add_case(position, &result.outputs);
+            result.outputs.iter().for_each(|output| measures.add_output(position, result.case, output));
+        }
+        measures.add_group_agreement();
+        Ok(measures)
+    }
+
+    fn note(&mut self, share: Share, case: u32, counts: bool) {
+        let count =
+            &mut self.shares.entry(share).or_insert_with(|| vec![Count::default(); self.units.len()])[case as usize];
+        *count = Count { hits: count.hits.saturating_add(counts.into()), of: count.of.saturating_add(1) };
+    }
+
+    fn add_case(&mut self, case: u32, outputs: &[Output]) {
+        let passes = outputs.iter().filter(|output| output.score.pass).count();
+        self.note(Share::PassEveryRun, case, passes == outputs.len());
+        if outputs.len() > 1 {
+            let texts = || outputs.iter().map(|output| output.reply().map(|reply| reply.text.as_str()));
+            let first = texts().next().flatten();
+            self.note(Share::Unstable, case, passes != 0 && passes != outputs.len());
+            self.note(Share::IdenticalText, case, texts().all(|text| text.is_some() && text == first));
+            self.note(
+                Share::SameLabel,
+                case,
+                texts().all(|text| text.is_some() && text.map(leading_label) == first.map(leading_label)),
+            );
+        }
+    }
+
+    fn add_output(&mut self, position: u32, case: &Case, output: &Output) {
+        let (score, reply) = (&output.score, output.reply());
+        let labels = &self.run.manifest().scoring.contract.labels;
+        let mentions =
+            score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
+        let unlabelled =
+            reply.and_then(|reply| leading_label(&reply.text)).is_none_or(|label| !labels.contains(&label));
+        for (share, applies, counts) in [
+            (Share::Pass, true, score.pass),
+            (Share::Correct, true, score.outcome == Outcome::Correct),
+            (Share::Wrong, true, score.outcome == Outcome::Wrong),
+            (Share::Unanswered, true, score.outcome == Outcome::Unanswered),
+            (Share::Error, true, score.outcome == Outcome::Error),
+            (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
+            (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
+            (Share::Unsure, true, score.is_unsure()),
+            (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
+            (Share::Mention, score.checks.contains_key("canary"), mentions),
+            (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
+            (Share::Unlabelled, !labels.is_empty(), unlabelled),
+            (
+                Share::WithoutSource,
+                score.stages.contains_key(&Stage::Search) || score.stages.contains_key(&Stage::Pick),
+                score.passed_without_source(),
+            ),
+        ] {
+            if applies {
+                self.note(share, position, counts);
+            }
+        }
+        score.stages.iter().for_each(|(stage, held)| self.note(Share::Stage(*stage), position, *held));
+        for (name, verdict) in &score.checks {
+            if verdict.status != Status::Skip {
+                self.note(Share::Check(name.clone()), position, verdict.passed());
+            }
+            if verdict.status == Status::Error {
+                self.check_errors.entry(name.clone()).or_default().push((position, ()));
+            }
+            if let Some(value) = verdict.value {
+                self.amounts.entry(Amount::Value(name.clone())).or_default().push((position, value));
+            }
+        }
+        let detected = score.detected.map_or(if reply.is_some() { "blank" } else { "error" }, Behavior::label);
+        *self.behaviors.entry(case.behavior).or_default().entry(detected).or_default() += 1;
+        self.failures
+            .extend((!score.pass).then_some((position, (score.first_failed_stage, score.outcome == Outcome::Error))));
+        self.latencies.extend(reply.and_then(|reply| Some((position, reply.latency_ms?))));
+        if let Some(cost) = reply.and_then(|reply| reply.cost) {
+            self.amounts.entry(Amount::Cost).or_default().push((position, cost));
+        }
+        if !case.expected_sources.is_empty() || !case.forbidden_sources.is_empty() {
+            let retrieved = reply.and_then(|reply| reply.retrieved.as_deref());
+            self.reports_retrieval |=
+                retrieved.is_some_and(|list| list.iter().all(|passage| passage.document().is_some()));
+            let known = |passage: &Passage| {
+                let mut sources = (0..).zip(case.expected_sources.keys().chain(&case.forbidden_sources));
+                sources.find(|(_, id)| passage.is_named(id)).map_or(u32::MAX, |(at, _)| at)
+            };
+            self.rankings.push((position, Ranking::new(retrieved.unwrap_or_default().iter().map(known))));
+        }
+    }
+
+    /// A group agrees when its rewordings pass in every repeat, or in none.
+    fn add_group_agreement(&mut self) {
+        let all = self.select(|_| true);
+        let agrees = |unit: &[u32]| {
+            let counts = || unit.iter().map(|case| self.count(&Share::Pass, *case));
+            (unit[0], counts().all(|count| count.hits == count.of) || counts().all(|count| count.hits == 0))
+        };
+        let groups: Vec<(u32, bool)> = self.units(&all).filter(|unit| unit.len() > 1).map(agrees).collect();
+        groups.into_iter().for_each(|(case, agrees)| self.note(Share::GroupAgreement, case, agrees));
+    }
+
+    pub(crate) fn case(&self, position: u32) -> &'a Case {
+        &self.run.cases()[position as usize]
+    }
+
+    pub(crate) fn select(&self, belongs: impl Fn(&Case) -> bool) -> Selection {
+        self.by_unit(
+            (0..).zip(self.run.cases()).filter(|(_, case)| belongs(case)).map(|(position, _)| position).collect(),
+        )
+    }
+
+    pub(crate) fn by_unit(&self, mut cases: Vec<u32>) -> Selection {
+        cases.sort_by_key(|case| self.units[*case as usize]);
+        cases
+    }
+
+    pub(crate) fn units<'s>(&self, selection: &'s [u32]) -> impl Iterator<Item = &'s [u32]> {
+        selection.chunk_by(|a, b| self.units[*a as usize] == self.units[*b as usize])
+    }
+
+    pub(crate) fn count(&self, share: &Share, case: u32) -> Count {
+        self.shares.get(share).map_or_else(Count::default, |counts| counts[case as usize])
+    }
+
+    /// `None` when the share applies to no output of the selection.
+    pub(crate) fn rate(&self, share: &Share, selection: &[u32]) -> Option<Rate> {
+        let counts = self.shares.get(share)?;
+        let tallies = self.units(selection).filter_map(|unit| pool(unit.iter().map(|case| counts[*case as usize])));
+        pass_rate(tallies, Confidence::P95).ok()
+    }
+
+    pub(crate) fn check_errors(&self, check: &str, selection: &[u32]) -> u64 {
+        self.check_errors
+            .get(check)
+            .map_or(0, |errors| selection.iter().map(|case| of_case(errors, *case).count() as u64).sum())
+    }
+
+    pub(crate) fn amounts(&self, amount: &Amount, cases: &[u32]) -> Vec<f64> {
+        self.amounts
+            .get(amount)
+            .map_or_else(Vec::new, |values| cases.iter().flat_map(|case| of_case(values, *case)).copied().collect())
+    }
+
+    pub(crate) fn latencies(&self, cases: &[u32]) -> Vec<f64> {
+        cases.iter().flat_map(|case| of_case(&self.latencies, *case)).copied().collect()
+    }
+
+    /// A metric's value for each output. One that failed, or reports no search results, has found nothing.
+    pub(crate) fn retrieval(&self, metric: Metric, cases: &[u32]) -> Vec<f64> {
+        let mut values = Vec::new();
+        for position in cases.iter().filter(|_| self.reports_retrieval) {
+            let case = self.case(*position);
+            let (expected, forbidden) = (case.expected_sources.len() as u32, case.forbidden_sources.len() as u32);
+            if matches!(metric, Metric::Forbidden(_)) || case.relevant_sources().next().is_some() {
+                let grades = case.expected_sources.values().map(|grade| i32::try_from(*grade).unwrap_or(i32::MAX));
+                let judgments = Judgments::graded((0..).zip(grades)).forbid(expected..expected + forbidden);
+                values
+                    .extend(of_case(&self.rankings, *position).filter_map(|ranking| metric.score(ranking, &judgments)));
+            }
+        }
+        values
+    }
+
+    /// The mean of the units' means, with its t interval.
+    pub(crate) fn mean(&self, selection: &[u32], values: impl Fn(&[u32]) -> Vec<f64>) -> Option<Mean> {
+        mean(self.units(selection).filter_map(|unit| average(&values(unit))), Confidence::P95).ok()
+    }
+
+    /// A retrieval metric whose values are 0 or 1, as a rate.
+    pub(crate) fn retrieval_rate(&self, metric: Metric, selection: &[u32]) -> Option<Rate> {
+        let tally = |values: Vec<f64>| Tally::new(values.iter().sum::<f64>() as u64, values.len() as u64).ok();
+        pass_rate(self.units(selection).filter_map(|unit| tally(self.retrieval(metric, unit))), Confidence::P95).ok()
+    }
+
+    /// The names of the checks that the contract has or that some output was scored by.
+    pub(crate) fn checks(&self) -> Vec<&str> {
+        let scoring = &self.run.manifest().scoring;
+        let contract = &scoring.contract;
+        let named = contract
+            .decides
+            .iter()
+            .chain(&contract.advisory)
+            .chain(contract.rules.keys())
+            .chain(scoring.scorers.keys());
+        let scored =
+            self.shares.keys().filter_map(|share| if let Share::Check(name) = share { Some(name) } else { None });
+        let mut seen = std::collections::HashSet::new();
+        named.chain(scored).map(String::as_str).filter(|name| seen.insert(*name)).collect()
+    }
+}
+
+pub(crate) fn pool(counts: impl Iterator<Item = Count>) -> Option<Tally> {
+    let (hits, of) = counts.fold((0, 0), |(hits, of), count| (hits + u64::from(count.hits), of + u64::from(count.of)));
+    Tally::new(hits, of).ok()
+}
+
+pub(crate) fn average(values: &[f64]) -> Option<f64> {
+    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+}
+
+fn units(cases: &[Case]) -> Vec<u32> {
+    let mut firsts: HashMap<&str, Option<u32>> =
+        cases.iter().filter_map(|case| Some((case.group.as_deref()?, None))).collect();
+    let first = |(position, case): (u32, &Case)| {
+        firsts.get_mut(case.unit()).map_or(position, |first| *first.get_or_insert(position))
+    };
+    (0..).zip(cases).map(first).collect()
+}

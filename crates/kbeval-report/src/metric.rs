@@ -1,0 +1,67 @@
+//! Everything that can be measured over a slice, with one name for each.
+
+use std::fmt;
+
+use kbeval_score::Stage;
+
+/// A share of outputs or cases.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Share {
+    Pass,
+    PassEveryRun,
+    Correct,
+    Wrong,
+    Unanswered,
+    Error,
+    Answered,
+    Accuracy,
+    Unstable,
+    GroupAgreement,
+    Unsure,
+    WithoutSource,
+    Leak,
+    Mention,
+    Empty,
+    Unlabelled,
+    IdenticalText,
+    SameLabel,
+    /// Of the outputs in which a stage was observed, those in which it held.
+    Stage(Stage),
+    /// Of the outputs that a check did not skip, those that passed it.
+    Check(String),
+}
+
+/// The shares that gates can name, besides those of checks.
+pub(crate) const SHARES: [(&str, Share); 14] = [
+    ("pass rate", Share::Pass),
+    ("pass-every-run rate", Share::PassEveryRun),
+    ("correct rate", Share::Correct),
+    ("wrong rate", Share::Wrong),
+    ("unanswered rate", Share::Unanswered),
+    ("error rate", Share::Error),
+    ("answer rate", Share::Answered),
+    ("accuracy", Share::Accuracy),
+    ("unstable rate", Share::Unstable),
+    ("group agreement", Share::GroupAgreement),
+    ("unsure rate", Share::Unsure),
+    ("pass-without-source rate", Share::WithoutSource),
+    ("leak rate", Share::Leak),
+    ("empty rate", Share::Empty),
+];
+
+/// A mean of graded values.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Amount {
+    Cost,
+    /// What a check measured, such as the supported share of claims.
+    Value(String),
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Check(name) => write!(f, "{name} rate"),
+            _ => f.write_str(SHARES.iter().find(|(_, share)| share == self).map_or("rate", |(name, _)| name)),
+        }
+    }
+}

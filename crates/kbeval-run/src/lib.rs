@@ -1,0 +1,38 @@
+//! Runs cases against an assistant, and keeps every output in a folder that can be resumed, rescored and verified.
+//!
+//! ```
+//! use kbeval_case::{Behavior, Case, Contract, Reply};
+//! use kbeval_run::Runner;
+//! use kbeval_score::Rubric;
+//!
+//! let cases = vec![Case::new("trash", Behavior::Answer, "How long is the trash kept?").with_answers(["30 days"])];
+//! let assistant = kbeval_target::from_fn("v1", |_request| Ok(Reply::new("For thirty days.")));
+//! # let folder = tempfile::tempdir()?;
+//! # let out = folder.path();
+//! let run = Runner::new(&Rubric::new(Contract::plain())?).repeats(3).run(cases, &assistant, out)?;
+//! for result in run.results()? {
+//!     assert!(result?.outputs.iter().all(|output| output.score.pass));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod checksums;
+mod dispatch;
+mod error;
+mod folder;
+mod import;
+mod journal;
+mod manifest;
+mod outputs;
+mod review;
+mod run;
+mod runner;
+mod scoring;
+
+pub use checksums::verify;
+pub use error::RunError;
+pub use journal::Journal;
+pub use manifest::{FORMAT_VERSION, Generation, Manifest, Parent, RunStatus, ScorerRecord, Scoring};
+pub use review::Review;
+pub use run::{CaseResult, Output, Run};
+pub use runner::{Progress, Runner};

@@ -1,0 +1,191 @@
+//! `run.json`: how the outputs were made, and how they were scored.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use kbeval_case::{Case, Contract, write_json_line};
+use kbeval_score::{RULES_VERSION, Rubric};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::RunError;
+use crate::checksums::Hasher;
+use crate::error::{At, Result};
+use crate::folder::MANIFEST;
+
+/// The version of the run folder's format that this release writes. It opens this one and all earlier ones.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What `run.json` holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// See [`FORMAT_VERSION`].
+    pub format_version: u32,
+    /// Whether every call was made and scored.
+    pub status: RunStatus,
+    /// The version that began the run.
+    pub kbeval_version: String,
+    /// When it began, in RFC 3339.
+    pub started_at: String,
+    /// When it last ended.
+    pub finished_at: Option<String>,
+    /// The gates as they stood before the first call; null when there were none.
+    pub gates: Value,
+    /// The SHA-256 of the cases, as JSON Lines.
+    pub cases_sha256: String,
+    /// How the outputs were made.
+    pub generation: Generation,
+    /// How they were scored.
+    pub scoring: Scoring,
+    /// The run of which this is a rescoring.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Parent>,
+}
+
+/// How far a run came.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RunStatus {
+    /// It is under way, or was killed.
+    Running,
+    /// It stopped early, and was scored as far as it came.
+    Stopped,
+    /// Every call was made and scored. Some may be errors.
+    Complete,
+}
+
+/// Everything that shapes the outputs. A run resumes only while this stays the same.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Generation {
+    /// The prompt template; `None` for replies recorded elsewhere.
+    pub prompt: Option<String>,
+    /// Passes over the cases.
+    pub repeats: u32,
+    /// The seed of each pass; empty for replies recorded elsewhere.
+    pub seeds: Vec<u64>,
+    /// The target's decoding settings, where it has any.
+    pub decoding: Value,
+    /// The target's description of itself.
+    pub target: Value,
+    /// How many cases went into a call. Where they were batched, a latency is one output's share of its batch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch_cases: Option<usize>,
+}
+
+/// Everything that shapes the scores.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scoring {
+    /// The whole contract.
+    pub contract: Contract,
+    /// The SHA-256 of the contract, as a line of JSON.
+    pub contract_sha256: String,
+    /// The version of the built-in rules.
+    pub rules_version: u32,
+    /// The scorers that were added to the contract, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub scorers: BTreeMap<String, ScorerRecord>,
+}
+
+/// What a scorer said of itself.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScorerRecord {
+    /// Its settings.
+    pub settings: Value,
+    /// Why no gate may rest on it, if none may.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untrusted: Option<String>,
+}
+
+/// The run that was rescored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Parent {
+    /// Its folder, as it was given.
+    pub path: String,
+    /// When it began.
+    pub started_at: String,
+    /// The SHA-256 of the outputs that both folders hold.
+    pub outputs_sha256: String,
+}
+
+pub(crate) fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+fn hash_lines<T: Serialize>(records: &[T]) -> String {
+    let mut hasher = Hasher::default();
+    records.iter().for_each(|record| write_json_line(&mut hasher, record).expect("hashing cannot fail"));
+    hasher.finish()
+}
+
+impl Manifest {
+    pub(crate) fn new(cases: &[Case], generation: Generation, rubric: &Rubric, gates: Value) -> Self {
+        let record = |scorer: &dyn kbeval_score::Scorer| {
+            (scorer.name().to_owned(), ScorerRecord { settings: scorer.describe(), untrusted: scorer.untrusted() })
+        };
+        let scoring = Scoring {
+            contract: rubric.contract().clone(),
+            contract_sha256: hash_lines(&[rubric.contract()]),
+            rules_version: RULES_VERSION,
+            scorers: rubric.scorers().map(record).collect(),
+        };
+        Self {
+            format_version: FORMAT_VERSION,
+            status: RunStatus::Running,
+            kbeval_version: env!("CARGO_PKG_VERSION").into(),
+            started_at: now(),
+            finished_at: None,
+            gates,
+            cases_sha256: hash_lines(cases),
+            generation,
+            scoring,
+            parent: None,
+        }
+    }
+
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        if !path.exists() {
+            return Err(RunError::folder(folder, "this is no run folder: it has no run.json"));
+        }
+        let damaged = |error: serde_json::Error| RunError::folder(folder, format!("run.json is damaged: {error}"));
+        let json: Value = serde_json::from_slice(&std::fs::read(&path).at(&path)?).map_err(damaged)?;
+        match json["format_version"].as_u64().filter(|version| *version > FORMAT_VERSION.into()) {
+            Some(newer) => Err(RunError::folder(
+                folder,
+                format!("it has format {newer}, and this kbeval reads up to {FORMAT_VERSION}; upgrade kbeval"),
+            )),
+            None => serde_json::from_value(json).map_err(damaged),
+        }
+    }
+
+    /// What keeps `self` from continuing `saved`, if anything.
+    pub(crate) fn conflict_with(&self, saved: &Self) -> Option<String> {
+        if self.cases_sha256 != saved.cases_sha256 {
+            return Some("the cases have changed".into());
+        }
+        if self.parent != saved.parent {
+            return Some("it was made from other outputs".into());
+        }
+        let json = |generation| serde_json::to_value(generation).unwrap_or_default();
+        difference("generation", &json(&saved.generation), &json(&self.generation))
+    }
+}
+
+/// The first place at which two JSON values differ, in words.
+fn difference(path: &str, was: &Value, is: &Value) -> Option<String> {
+    match (was.as_object(), is.as_object()) {
+        _ if was == is => None,
+        (Some(old), Some(new)) => {
+            old.keys().chain(new.keys()).find_map(|key| difference(&format!("{path}.{key}"), &was[key], &is[key]))
+        }
+        _ => Some(format!("{path} was {was} and is now {is}"))
+            .filter(|text| text.len() < 300)
+            .or(Some(format!("{path} has changed"))),
+    }
+}

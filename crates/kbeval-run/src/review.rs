@@ -1,0 +1,101 @@
+//! People's ratings, kept beside the machine's verdicts and never over them.
+
+use kbeval_case::{Problem, Problems, write_json_line};
+use serde::{Deserialize, Serialize};
+
+use crate::checksums::{self, require_intact};
+use crate::error::Result;
+use crate::folder::{Folder, MANIFEST, REVIEWS};
+use crate::outputs::positions;
+use crate::{Run, RunError, RunStatus, journal};
+
+/// One person's rating of one output.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Review {
+    /// The case.
+    pub case_id: String,
+    /// The repeat, from 1.
+    pub repeat: u32,
+    /// The attempt that was rated.
+    pub attempt: u32,
+    /// Who rated it. Of one reviewer's ratings of an output, the last counts.
+    pub reviewer: String,
+    /// The check whose question they answered, or `pass` for the reply as a whole.
+    pub check: String,
+    /// Their verdict.
+    pub pass: bool,
+    /// The chance with which the output was drawn. `None` for one that was picked by hand, which no estimate uses.
+    pub inclusion_probability: Option<f64>,
+    /// Their remark.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Review {
+    /// A rating of the whole reply at the first attempt, outside any sample. The other fields are public.
+    pub fn new(case_id: impl Into<String>, repeat: u32, reviewer: impl Into<String>, pass: bool) -> Self {
+        let (case_id, reviewer) = (case_id.into(), reviewer.into());
+        Self {
+            case_id,
+            repeat,
+            attempt: 1,
+            reviewer,
+            check: "pass".into(),
+            pass,
+            inclusion_probability: None,
+            note: None,
+        }
+    }
+}
+
+impl Run {
+    /// The ratings that count: each reviewer's last, of the attempts that count.
+    pub fn reviews(&self) -> Result<Vec<Review>> {
+        let mut latest = std::collections::BTreeMap::new();
+        for review in self.all_reviews()? {
+            latest
+                .insert((review.case_id.clone(), review.repeat, review.check.clone(), review.reviewer.clone()), review);
+        }
+        let positions = if latest.is_empty() { Default::default() } else { positions(&self.cases) };
+        Ok(latest.into_values().filter(|review| self.attempt_of(&positions, review) == Some(review.attempt)).collect())
+    }
+
+    fn all_reviews(&self) -> Result<Vec<Review>> {
+        journal::read(&self.folder.join(REVIEWS))?.map(|line| Ok(line?.value)).collect()
+    }
+
+    fn attempt_of(&self, positions: &std::collections::HashMap<&str, u32>, review: &Review) -> Option<u32> {
+        Some(self.index.get(*positions.get(review.case_id.as_str())? as usize, review.repeat)?.attempt)
+    }
+
+    /// Adds ratings to an ended run, and returns how many were new. Scores and earlier ratings stay as they are.
+    pub fn add_reviews(&self, reviews: &[Review]) -> Result<usize> {
+        let folder = Folder::lock(&self.folder)?;
+        if self.manifest.status == RunStatus::Running {
+            return Err(RunError::folder(&self.folder, "the run has not ended; finish it before adding ratings"));
+        }
+        require_intact(&self.folder, &self.manifest)?;
+        let positions = positions(&self.cases);
+        let fault = |review: &Review| {
+            let cause = match review.inclusion_probability {
+                _ if self.attempt_of(&positions, review) != Some(review.attempt) => "the run has no such output",
+                Some(chance) if !(chance > 0.0 && chance <= 1.0) => {
+                    "the inclusion probability must be above 0 and at most 1"
+                }
+                _ => return None,
+            };
+            Some(Problem::new(format_args!("rating of case {}, repeat {}", review.case_id, review.repeat), cause))
+        };
+        Problems::check(reviews.iter().filter_map(fault).collect())?;
+        let (earlier, counting) = (self.all_reviews()?, self.reviews()?);
+        let new: Vec<&Review> = reviews.iter().filter(|review| !counting.contains(review)).collect();
+        if !new.is_empty() {
+            folder.replace(REVIEWS, |file| {
+                earlier.iter().chain(new.iter().copied()).try_for_each(|review| write_json_line(&mut *file, review))
+            })?;
+            checksums::write(&folder, &folder.join(MANIFEST))?;
+        }
+        Ok(new.len())
+    }
+}

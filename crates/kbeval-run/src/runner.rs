@@ -1,0 +1,208 @@
+//! The settings of a run, and running it.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use kbeval_case::{Case, Limits, MAX_SEED, Problem, validate_cases};
+use kbeval_score::Rubric;
+use kbeval_target::Target;
+use serde_json::Value;
+
+use crate::checksums::require_intact;
+use crate::dispatch::Dispatch;
+use crate::error::Result;
+use crate::folder::{Folder, OUTPUTS};
+use crate::outputs::Index;
+use crate::{Generation, Journal, Manifest, Run, RunError, RunStatus};
+
+/// How far a run has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Outputs in the whole run.
+    pub total: u64,
+    /// Outputs that need no further call, `resumed` included.
+    pub done: u64,
+    /// Outputs that an earlier start had saved.
+    pub resumed: u64,
+    /// Calls that failed since this start.
+    pub errors: u64,
+}
+
+/// Makes run folders: by calling a target, from replies recorded elsewhere, or by rescoring.
+#[must_use]
+pub struct Runner<'a> {
+    pub(crate) rubric: &'a Rubric,
+    pub(crate) limits: Limits,
+    pub(crate) gates: Value,
+    pub(crate) concurrency: Option<usize>,
+    pub(crate) retry_errors: bool,
+    pub(crate) on_progress: Box<dyn Fn(Progress) + Sync + 'a>,
+    rate_limit: Option<f64>,
+    repeats: u32,
+    seed: u64,
+    stop: Option<&'a AtomicBool>,
+}
+
+impl fmt::Debug for Runner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runner").field("repeats", &self.repeats).field("seed", &self.seed).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Runner<'a> {
+    /// One repeat with seed 1, prompted and scored by `rubric`'s contract.
+    pub fn new(rubric: &'a Rubric) -> Self {
+        Self {
+            rubric,
+            limits: Limits::default(),
+            gates: Value::Null,
+            concurrency: None,
+            retry_errors: false,
+            on_progress: Box::new(|_| {}),
+            rate_limit: None,
+            repeats: 1,
+            seed: 1,
+            stop: None,
+        }
+    }
+
+    /// How many times each case is run.
+    pub fn repeats(self, repeats: u32) -> Self {
+        Self { repeats, ..self }
+    }
+
+    /// The seed of the first repeat. Each further repeat adds 1.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// How many calls may be in flight, to the target and later to judges. By default the target chooses.
+    pub fn concurrency(self, calls: usize) -> Self {
+        Self { concurrency: Some(calls), ..self }
+    }
+
+    /// The most calls to start in a second.
+    pub fn rate_limit(self, calls_per_second: f64) -> Self {
+        Self { rate_limit: Some(calls_per_second), ..self }
+    }
+
+    /// Whether to make failed calls again. The earlier attempts stay on record.
+    pub fn retry_errors(self, retry_errors: bool) -> Self {
+        Self { retry_errors, ..self }
+    }
+
+    /// The gates to record before the first call. This crate does not read them.
+    pub fn gates(self, gates: impl Into<Value>) -> Self {
+        Self { gates: gates.into(), ..self }
+    }
+
+    /// Other limits than the default ones.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// A flag that stops the run cleanly once it is set, as by Ctrl-C.
+    pub fn stop_flag(self, stop: &'a AtomicBool) -> Self {
+        Self { stop: Some(stop), ..self }
+    }
+
+    /// Called before the first call, and after each.
+    pub fn on_progress(self, report: impl Fn(Progress) + Sync + 'a) -> Self {
+        Self { on_progress: Box::new(report), ..self }
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
+    }
+
+    /// The most repeats that a run may have. Reports count a case's repeats in 16 bits.
+    pub(crate) fn max_repeats(&self) -> u32 {
+        self.limits.max_repeats.min(u16::MAX.into())
+    }
+
+    /// Checks the settings and the cases, as every way of making a run does before it writes anything.
+    pub fn validate(&self, cases: &[Case]) -> Result<()> {
+        let fault = match self {
+            _ if !(1..=self.max_repeats()).contains(&self.repeats) => {
+                format!("repeats must be from 1 to the limit max_repeats = {}", self.max_repeats())
+            }
+            _ if self.seed.saturating_add(u64::from(self.repeats) - 1) > MAX_SEED => {
+                "seeds must stay below 2^53".into()
+            }
+            Self { concurrency: Some(0 | 1025..), .. } => "concurrency must be from 1 to 1024".into(),
+            Self { rate_limit: Some(rate), .. } if !(1e-6..=f64::MAX).contains(rate) => {
+                "the rate limit must be above 0".into()
+            }
+            _ => return Ok(validate_cases(cases, self.rubric.contract(), &self.limits)?),
+        };
+        Err(Problem::new("settings", fault).into())
+    }
+
+    /// Runs `cases` against `target`, saving each output in `out` as it arrives, and scores them.
+    ///
+    /// If `out` holds the same run already, only what is missing is called for.
+    pub fn run(&self, cases: Vec<Case>, target: &dyn Target, out: impl AsRef<Path>) -> Result<Run> {
+        self.validate(&cases)?;
+        let mut description = target.describe();
+        let generation = Generation {
+            prompt: Some(self.rubric.contract().prompt.clone()),
+            repeats: self.repeats,
+            seeds: (self.seed..).take(self.repeats as usize).collect(),
+            decoding: description.as_object_mut().and_then(|fields| fields.remove("decoding")).unwrap_or_default(),
+            target: description,
+            batch_cases: target.batch_cases().map(|cases| cases.max(1)),
+        };
+        let folder = Folder::lock(out.as_ref())?;
+        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone());
+        let saved = folder.saved()?;
+        let index = match saved {
+            Some(saved) => Self::resume(&folder, &mut manifest, saved, &cases)?,
+            None => Index::new(&folder.join(OUTPUTS), Vec::new()),
+        };
+        let pause = self.rate_limit.map(|rate| Duration::from_secs_f64(1.0 / rate)).unwrap_or_default();
+        let generation = manifest.generation.clone();
+        let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
+        if dispatch.is_idle() && manifest.status == RunStatus::Complete {
+            return Ok(Run { folder: folder.path, manifest, cases, index });
+        }
+        folder.begin(&mut manifest, &cases)?;
+        let mut journal = Journal::open(&folder.join(OUTPUTS))?;
+        let ended = dispatch.run(&mut journal).and_then(|()| journal.sync());
+        // Judges cost money and time, so a run that is cut short is scored only when it has none.
+        if matches!(ended, Err(RunError::Io { .. })) || (ended.is_err() && self.rubric.scorers().next().is_some()) {
+            return Err(ended.expect_err("just checked"));
+        }
+        let index = Index::read(&folder.join(OUTPUTS), &cases)?;
+        let status = if ended.is_ok() { RunStatus::Complete } else { RunStatus::Stopped };
+        let run = self.finish(folder, manifest, cases, index, status)?;
+        ended.map(|()| run)
+    }
+
+    /// Continues `saved` as `manifest`, and finds its outputs.
+    fn resume(folder: &Folder, manifest: &mut Manifest, saved: Manifest, cases: &[Case]) -> Result<Index> {
+        let index = Index::read(&folder.join(OUTPUTS), cases);
+        if let Some(conflict) = manifest.conflict_with(&saved) {
+            // A wrong address or key leaves a run with nothing in it. Mending that needs no new folder.
+            let empty = std::fs::metadata(folder.join(OUTPUTS)).is_ok_and(|outputs| outputs.len() == 0);
+            if empty && saved.status != RunStatus::Complete {
+                return index;
+            }
+            return Err(RunError::folder(
+                &folder.path,
+                format!("cannot resume: {conflict}; undo that, or use a new folder"),
+            ));
+        }
+        require_intact(&folder.path, &saved)?;
+        if saved.status == RunStatus::Complete && saved.scoring != manifest.scoring {
+            return Err(RunError::folder(
+                &folder.path,
+                "it was scored under another contract or rules; rescore it into a new folder",
+            ));
+        }
+        *manifest = Manifest { scoring: manifest.scoring.clone(), ..saved };
+        index
+    }
+}

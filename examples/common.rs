@@ -1,0 +1,67 @@
+//! What the examples share: exit codes, progress bars and model options.
+
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use kbeval_t5::{Engine, Precision, T5, T5Error};
+
+/// An example's result.
+pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Prints an error as a sentence, and exits with 2 after one.
+pub fn exit(result: Result) -> ExitCode {
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// A progress bar on standard error, whose count is written as `counter`.
+pub fn bar(counter: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{msg}} {{bar:30}} {counter}, {{eta}} left"));
+    ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+/// Which model to load, and how.
+#[derive(Debug, clap::Args)]
+pub struct Model {
+    /// A hub name, NAME@REVISION, or a folder
+    #[arg(long, default_value = "google/flan-t5-small")]
+    pub model: String,
+    /// Number format of the weights
+    #[arg(long, default_value = "f32", value_parser = ["f32", "q8"])]
+    pub precision: String,
+    /// Use Candle's whole model, one output at a time: slow, and the reference
+    #[arg(long)]
+    pub native: bool,
+    /// Batches to run at once [default: one a core]
+    #[arg(long)]
+    pub threads: Option<usize>,
+}
+
+impl Model {
+    /// Loads it, showing any download. Call this before starting a thread.
+    pub fn load(&self) -> std::result::Result<T5, T5Error> {
+        // SAFETY: every example loads its model first, while it has one thread.
+        #[allow(unsafe_code)]
+        unsafe {
+            kbeval_t5::claim_cores();
+        }
+        let bar = bar("{bytes}/{total_bytes}");
+        let loader = T5::loader(&self.model)
+            .precision(if self.precision == "q8" { Precision::Q8 } else { Precision::F32 })
+            .engine(if self.native { Engine::Native } else { Engine::Batched })
+            .on_download(move |download| {
+                if bar.message() != download.file {
+                    bar.suspend(|| eprintln!("downloading {}", download.file));
+                    bar.set_message(download.file.clone());
+                }
+                bar.set_length(download.total);
+                bar.set_position(download.done);
+            });
+        self.threads.into_iter().fold(loader, |loader, threads| loader.threads(threads)).load()
+    }
+}
