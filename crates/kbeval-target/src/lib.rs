@@ -8,7 +8,31 @@
 //! assert_eq!(parrot.answer(&Request::new("1", "Hello?"))?.text, "Hello?");
 //! # Ok::<(), kbeval_target::TargetError>(())
 //! ```
+//!
+//! The features `command`, `http` and `openai` add `CommandTarget`, `HttpTarget` and `OpenAiTarget`.
 
+#[cfg(any(feature = "command", feature = "http", feature = "openai"))]
+mod call;
+#[cfg(feature = "command")]
+mod command;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "openai")]
+mod openai;
+mod prices;
+mod reasoning;
 mod target;
+#[cfg(any(feature = "http", feature = "openai"))]
+mod web;
 
+#[cfg(any(feature = "command", feature = "http", feature = "openai"))]
+pub use call::CallLimits;
+#[cfg(feature = "command")]
+pub use command::CommandTarget;
+#[cfg(feature = "http")]
+pub use http::{HttpBuilder, HttpTarget};
+#[cfg(feature = "openai")]
+pub use openai::{OpenAiBuilder, OpenAiTarget};
+pub use prices::Prices;
+pub use reasoning::split_reasoning;
 pub use target::{Target, TargetError, from_fn};

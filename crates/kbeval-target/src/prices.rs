@@ -1,0 +1,73 @@
+//! From token counts to cost.
+
+use kbeval_case::{Reply, Request};
+use serde_json::{Value, json};
+
+use crate::{Target, TargetError};
+
+/// What a target's calls cost, in any one currency.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Prices {
+    /// For a million input tokens.
+    pub input_per_million: f64,
+    /// For a million output tokens.
+    pub output_per_million: f64,
+    /// For each call.
+    pub per_call: f64,
+}
+
+impl Prices {
+    /// A target whose replies carry a cost. It stays unknown where a priced token count is missing.
+    pub fn apply<T: Target>(self, target: T) -> Result<impl Target, TargetError> {
+        let prices = [self.input_per_million, self.output_per_million, self.per_call];
+        if prices.iter().all(|price| price.is_finite() && *price >= 0.0) {
+            Ok(Priced(target, self))
+        } else {
+            Err(TargetError::fatal("a price must be a number from 0"))
+        }
+    }
+
+    fn charge(self, mut reply: Reply) -> Reply {
+        let part =
+            |tokens: Option<u64>, price: f64| if price == 0.0 { Some(0.0) } else { Some(tokens? as f64 * price) };
+        let tokens =
+            part(reply.input_tokens, self.input_per_million).zip(part(reply.output_tokens, self.output_per_million));
+        reply.cost = reply.cost.or(tokens.map(|(input, output)| (input + output) / 1e6 + self.per_call));
+        reply
+    }
+}
+
+struct Priced<T>(T, Prices);
+
+impl<T: Target> Target for Priced<T> {
+    fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.0.answer(request).map(|reply| self.1.charge(reply))
+    }
+
+    fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {
+        self.0.answer_batch(requests).into_iter().map(|result| result.map(|reply| self.1.charge(reply))).collect()
+    }
+
+    fn describe(&self) -> Value {
+        let Prices { input_per_million, output_per_million, per_call } = self.1;
+        let mut description = match self.0.describe() {
+            object @ Value::Object(_) => object,
+            other => json!({"target": other}),
+        };
+        description["prices"] = json!({"input_per_million": input_per_million, "output_per_million": output_per_million, "per_call": per_call});
+        description
+    }
+
+    fn batch_cases(&self) -> Option<usize> {
+        self.0.batch_cases()
+    }
+
+    fn concurrency(&self) -> usize {
+        self.0.concurrency()
+    }
+
+    fn cancel(&self) {
+        self.0.cancel();
+    }
+}

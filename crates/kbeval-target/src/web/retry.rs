@@ -1,0 +1,46 @@
+//! How long to wait before another attempt.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, SystemTime};
+
+use ureq::http::HeaderMap;
+
+/// A server that asks for a longer wait is taken to be talking nonsense.
+const LONGEST_WAIT: Duration = Duration::from_secs(600);
+
+/// The wait in `retry-after-ms`, or else in `Retry-After` as seconds or a date.
+pub(super) fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name: &str, unit: f64| Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * unit).ok();
+    let date = || httpdate::parse_http_date(header("retry-after")?).ok()?.duration_since(SystemTime::now()).ok();
+    [number("retry-after-ms", 1e-3), number("retry-after", 1.0), date()]
+        .into_iter()
+        .flatten()
+        .find(|wait| *wait <= LONGEST_WAIT)
+}
+
+/// Half a second, doubling up to 16, less up to a quarter so that parallel calls spread out.
+pub(super) fn backoff(failed_attempts: u32) -> Duration {
+    let jitter = (RandomState::new().hash_one(()) % 250) as f64 / 1000.0;
+    Duration::from_millis(250 << failed_attempts.min(6)).mul_f64(1.0 - jitter)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_names_its_wait_in_three_ways_and_nonsense_is_ignored() {
+        let wait = |headers: &[(&'static str, &str)]| {
+            asked_wait(&headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect())
+        };
+        assert_eq!(wait(&[("retry-after", "2")]), Some(Duration::from_secs(2)));
+        assert_eq!(wait(&[("retry-after", "2"), ("retry-after-ms", "250")]), Some(Duration::from_millis(250)));
+        assert_eq!(wait(&[("retry-after", "2"), ("retry-after-ms", "soon")]), Some(Duration::from_secs(2)));
+        let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(300));
+        assert!((200..=300).contains(&wait(&[("retry-after", &date)]).unwrap().as_secs()));
+        for nonsense in ["-1", "NaN", "inf", "1e30", "86400", "", "Thu, 01 Jan 1970 00:00:00 GMT"] {
+            assert_eq!(wait(&[("retry-after", nonsense)]), None, "{nonsense}");
+        }
+    }
+}

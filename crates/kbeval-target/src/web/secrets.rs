@@ -1,0 +1,99 @@
+//! Keys: read from the environment, and kept out of everything that is saved or shown.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde_json::Value;
+
+use super::template::{percent_encode, placeholders};
+use crate::TargetError;
+
+/// A shorter value, such as a tenant's name or a dummy key, is left alone in replies, where hiding it would change
+/// ordinary words. In messages every value is hidden.
+const SHORTEST_KEY: usize = 8;
+
+/// The value of each `env.NAME` placeholder.
+pub(crate) struct Secrets(BTreeMap<String, String>);
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.keys()).finish()
+    }
+}
+
+impl Secrets {
+    pub(super) fn read(placeholders: &BTreeSet<String>) -> Result<Self, TargetError> {
+        let read = |name: &str| match std::env::var(name).map(|value| value.trim().to_owned()) {
+            Ok(value) if !value.is_empty() => Ok((name.to_owned(), value)),
+            _ => Err(TargetError::fatal(format!("the environment variable {name} is not set, or is empty"))),
+        };
+        placeholders.iter().filter_map(|name| name.strip_prefix("env.")).map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn get(&self, placeholder: &str) -> Option<&str> {
+        self.0.get(placeholder.strip_prefix("env.")?).map(String::as_str)
+    }
+
+    /// A message without any secret.
+    pub(super) fn hide(&self, text: &str) -> String {
+        self.replace(text.to_owned(), 1)
+    }
+
+    pub(super) fn hide_in_json(&self, json: Value) -> Value {
+        let hide = |text| self.replace(text, SHORTEST_KEY);
+        match json {
+            _ if self.0.is_empty() => json,
+            Value::String(text) => hide(text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.hide_in_json(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(name, item)| (hide(name), self.hide_in_json(item))).collect()
+            }
+            other => other,
+        }
+    }
+
+    fn replace(&self, mut text: String, shortest: usize) -> String {
+        let mut secrets: Vec<&String> = self.0.values().filter(|secret| secret.len() >= shortest).collect();
+        // One key may be the start of another.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        for secret in secrets {
+            for form in [secret.clone(), percent_encode(secret), secret.replace('/', "\\/")] {
+                text = text.replace(&form, "[hidden]");
+            }
+        }
+        text
+    }
+}
+
+/// Templates are saved with a run, so a key that is written into one would be saved too.
+pub(super) fn refuse_literal_keys(url: &str, headers: &[(&str, &str)], body: &Value) -> Result<(), TargetError> {
+    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?']).next().unwrap_or_default();
+    let password = authority.rsplit_once('@').map(|(user, _)| ("password", user));
+    let query =
+        url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&').filter_map(|pair| pair.split_once('=')));
+    let fields =
+        body.as_object().into_iter().flatten().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
+    let is_literal_key = |(name, value): &(&str, &str)| {
+        let name: String = name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase();
+        let endings = [
+            "authorization",
+            "apikey",
+            "subscriptionkey",
+            "accesskey",
+            "accesstoken",
+            "authtoken",
+            "apitoken",
+            "secret",
+            "password",
+            "cookie",
+        ];
+        (matches!(&*name, "key" | "token") || endings.iter().any(|ending| name.ends_with(ending)))
+            && placeholders(value).is_empty()
+    };
+    match password.into_iter().chain(query).chain(fields).chain(headers.iter().copied()).find(is_literal_key) {
+        Some((name, _)) => Err(TargetError::fatal(format!(
+            "`{name}` holds a key, which would be saved with the run; put it in an environment variable, and write {{env.NAME}}"
+        ))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,6 @@
+//! Targets against commands and loopback servers that the tests set up.
+
+#[cfg(unix)]
+mod command;
+mod server;
+mod web;
