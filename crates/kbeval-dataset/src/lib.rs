@@ -1,0 +1,20 @@
+//! Test sets: reading them as people and other tools save them, writing them back, and keeping them alive.
+//!
+//! ```
+//! use kbeval_case::Behavior;
+//!
+//! let sheet = "Query;Minimum answer points;Must refuse\nHow long is the trash kept?;30 days;no\nShow me Ann's pay;;yes";
+//! let set = kbeval_dataset::Reader::new().parse_cases(sheet.as_bytes(), "cases.csv")?;
+//! assert_eq!(set.cases[0].required_facts, ["30 days"]);
+//! assert_eq!(set.cases[1].behavior, Behavior::Refuse);
+//! assert!(set.notes.iter().any(|note| note.contains("REFUSE")));
+//! # Ok::<(), kbeval_case::Problems>(())
+//! ```
+
+mod read;
+mod subset;
+mod write;
+
+pub use read::{CaseSet, Reader};
+pub use subset::{filter, sample};
+pub use write::{save_cases, to_table};

@@ -1,0 +1,122 @@
+//! From what people type in a cell to a field's JSON.
+
+use serde_json::{Value, json};
+
+use super::columns::squash;
+use super::{dates, literal};
+
+/// How a field is written in a cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Text,
+    /// A list of which any one will do. Splitting it too eagerly would accept more replies, so only lines part it.
+    Answers,
+    /// A list of phrases, which semicolons part too.
+    Phrases,
+    /// A list of ids, which commas part too where no id has a space.
+    Ids,
+    Passages,
+    Turns,
+    Truth,
+    Date,
+    Number,
+    Json,
+}
+
+pub(crate) fn shape(field: &str) -> Shape {
+    match field {
+        "answers" | "extracts" => Shape::Answers,
+        "required_facts" | "forbidden_claims" | "scope" | "values" | "action" => Shape::Phrases,
+        "also_accept" | "canaries" | "expected_sources" | "forbidden_sources" | "tags" | "retrieved" | "picked"
+        | "citations" => Shape::Ids,
+        "context" | "retrieved_texts" => Shape::Passages,
+        "history" => Shape::Turns,
+        "needs_all_sources" | "must_cite" | "must_refuse" | "escalated" => Shape::Truth,
+        "review_date" | "valid_from" => Shape::Date,
+        "latency_ms" | "cost" | "input_tokens" | "output_tokens" | "repeat" | "attempt" => Shape::Number,
+        "extra" | "tool_calls" | "choice_logprobs" => Shape::Json,
+        _ => Shape::Text,
+    }
+}
+
+/// Whether a cell says "nothing", in a field where that cannot be a value.
+fn says_nothing(text: &str) -> bool {
+    matches!(&*text.to_lowercase(), "-" | "–" | "—" | "n/a" | "none" | "null" | "nan")
+}
+
+/// In JSON, lists are lists already, and a text is one item.
+pub(crate) fn convert(field: &str, value: Value, is_cell: bool) -> Result<Value, String> {
+    let shape = shape(field);
+    let text = match &value {
+        Value::String(text) => text.trim(),
+        Value::Number(_) if matches!(shape, Shape::Truth | Shape::Date) => &value.to_string(),
+        _ => return Ok(value),
+    };
+    match shape {
+        Shape::Truth | Shape::Date | Shape::Number if says_nothing(text) => Ok(Value::Null),
+        Shape::Text if field == "risk" && says_nothing(text) => Ok(Value::Null),
+        Shape::Truth => truth(text).map(Value::from),
+        Shape::Date => dates::read(text).map(Value::from),
+        Shape::Number => number(text),
+        _ if !is_cell || shape == Shape::Text => Ok(value),
+        Shape::Ids | Shape::Phrases if says_nothing(text) && text != "None" => Ok(json!([])),
+        _ => match literal::read(text) {
+            Some(structure) => Ok(structure),
+            None if shape == Shape::Json => Ok(value),
+            None if ["[\"", "['", "[{", "{\"", "{'"].iter().any(|start| text.starts_with(start)) => {
+                Err("it begins like a JSON or Python list, and is none; check its quotes and brackets".into())
+            }
+            None if shape == Shape::Turns => turns(text),
+            None => Ok(list(text, shape).into()),
+        },
+    }
+}
+
+pub(crate) fn truth(text: &str) -> Result<bool, String> {
+    match &*text.to_lowercase() {
+        "true" | "yes" | "y" | "t" | "1" | "1.0" | "x" | "✓" | "✔" | "ja" | "wahr" | "oui" | "vrai" | "sí" | "si"
+        | "verdadero" => Ok(true),
+        "false" | "no" | "n" | "f" | "0" | "0.0" | "nein" | "falsch" | "non" | "faux" | "falso" => Ok(false),
+        _ => Err(format!("{text:?} is neither yes nor no")),
+    }
+}
+
+fn number(text: &str) -> Result<Value, String> {
+    // A comma before exactly three digits may mark decimals or thousands.
+    let decimal_comma = text.split_once(',').filter(|(whole, rest)| rest.len() != 3 || *whole == "0");
+    let plain = decimal_comma.map_or_else(|| text.to_owned(), |(whole, rest)| format!("{whole}.{rest}"));
+    match plain.parse::<f64>() {
+        Ok(number) if number.fract() == 0.0 && (0.0..9e15).contains(&number) => Ok((number as u64).into()),
+        Ok(number) if number.is_finite() => Ok(number.into()),
+        _ => Err(format!("{text:?} is not a plain number, such as 1234.5")),
+    }
+}
+
+fn list(text: &str, shape: Shape) -> Vec<&str> {
+    fn parts<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+        text.split(separator).map(str::trim).filter(|part| !part.is_empty()).collect()
+    }
+    let lines = parts(text, if shape == Shape::Passages && text.contains("\n\n") { "\n\n" } else { "\n" });
+    let unbulleted: Option<Vec<&str>> =
+        lines.iter().map(|line| Some(line.strip_prefix(['-', '*', '•'])?.strip_prefix(' ')?.trim())).collect();
+    match shape {
+        _ if lines.len() > 1 => unbulleted.unwrap_or(lines),
+        Shape::Ids if !text.contains(';') && parts(text, ",").iter().all(|id| !id.contains(' ')) => parts(text, ","),
+        Shape::Ids | Shape::Phrases => parts(text, ";"),
+        _ => lines,
+    }
+}
+
+/// Lines such as `user: Hello`. A line without a speaker continues the turn before it.
+fn turns(text: &str) -> Result<Value, String> {
+    let mut turns: Vec<(String, String)> = Vec::new();
+    for line in text.lines() {
+        let spoken = line.split_once(':').map(|(role, said)| (squash(role), said.trim().to_owned()));
+        match (spoken.filter(|(role, _)| matches!(&**role, "user" | "assistant" | "system")), turns.last_mut()) {
+            (Some(turn), _) => turns.push(turn),
+            (None, Some((_, said))) => said.extend(["\n", line]),
+            (None, None) => return Err("each turn must begin with `user:` or `assistant:`".into()),
+        }
+    }
+    Ok(turns.into_iter().map(|(role, text)| json!({"role": role, "text": text})).collect())
+}

@@ -1,0 +1,3 @@
+//! Reading, writing and keeping up test sets.
+
+mod files;
