@@ -92,6 +92,11 @@ impl Document {
         }
     }
 
+    /// Adds all of another document.
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     /// Writes it as Markdown, as for a pull request.
     pub fn write_markdown(&self, mut out: impl Write) -> io::Result<()> {
         let row = |cells: &[String]| {

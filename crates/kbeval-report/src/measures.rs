@@ -34,6 +34,8 @@ pub(crate) struct Measures<'a> {
     latencies: Sparse<f64>,
     /// Each retrieved list, as positions among the case's expected and then forbidden sources.
     rankings: Sparse<Ranking<u32>>,
+    /// The outputs among those that reported no list, or one with a passage that has no id.
+    unranked: Sparse<()>,
     reports_retrieval: bool,
     /// Outputs by expected and detected behaviour. A failed call detects nothing, and is counted apart.
     pub(crate) behaviors: BTreeMap<Behavior, BTreeMap<&'static str, u64>>,
@@ -58,6 +60,7 @@ impl<'a> Measures<'a> {
             check_errors: BTreeMap::new(),
             latencies: Vec::new(),
             rankings: Vec::new(),
+            unranked: Vec::new(),
             reports_retrieval: false,
             behaviors: BTreeMap::new(),
             failures: Vec::new(),
@@ -131,7 +134,7 @@ impl<'a> Measures<'a> {
             if verdict.status == Status::Error {
                 self.check_errors.entry(name.clone()).or_default().push((position, ()));
             }
-            if let Some(value) = verdict.value {
+            if let Some(value) = verdict.value.filter(|_| verdict.status != Status::Error) {
                 self.amounts.entry(Amount::Value(name.clone())).or_default().push((position, value));
             }
         }
@@ -145,8 +148,9 @@ impl<'a> Measures<'a> {
         }
         if !case.expected_sources.is_empty() || !case.forbidden_sources.is_empty() {
             let retrieved = reply.and_then(|reply| reply.retrieved.as_deref());
-            self.reports_retrieval |=
-                retrieved.is_some_and(|list| list.iter().all(|passage| passage.document().is_some()));
+            let is_ranked = retrieved.is_some_and(|list| list.iter().all(|passage| passage.document().is_some()));
+            self.reports_retrieval |= is_ranked;
+            self.unranked.extend((!is_ranked).then_some((position, ())));
             let known = |passage: &Passage| {
                 let mut sources = (0..).zip(case.expected_sources.keys().chain(&case.forbidden_sources));
                 sources.find(|(_, id)| passage.is_named(id)).map_or(u32::MAX, |(at, _)| at)
@@ -189,6 +193,17 @@ impl<'a> Measures<'a> {
         self.shares.get(share).map_or_else(Count::default, |counts| counts[case as usize])
     }
 
+    /// How many outputs of the selection erred, counting only cases that `share` applies to.
+    pub(crate) fn errors_under(&self, share: &Share, selection: &[u32]) -> u64 {
+        let applicable = selection.iter().filter(|case| self.count(share, **case).of > 0);
+        applicable.map(|case| u64::from(self.count(&Share::Error, *case).hits)).sum()
+    }
+
+    /// The outputs of some cases.
+    pub(crate) fn outputs(&self, cases: &[u32]) -> u64 {
+        cases.len() as u64 * u64::from(self.run.manifest().generation.repeats)
+    }
+
     /// `None` when the share applies to no output of the selection.
     pub(crate) fn rate(&self, share: &Share, selection: &[u32]) -> Option<Rate> {
         let counts = self.shares.get(share)?;
@@ -226,6 +241,12 @@ impl<'a> Measures<'a> {
             }
         }
         values
+    }
+
+    /// How many outputs of cases with forbidden sources did not show what they retrieved.
+    pub(crate) fn unseen_for_forbidden(&self, cases: &[u32]) -> usize {
+        let guarded = cases.iter().filter(|case| !self.case(**case).forbidden_sources.is_empty());
+        guarded.map(|case| of_case(&self.unranked, *case).count()).sum()
     }
 
     /// The mean of the units' means, with its t interval.

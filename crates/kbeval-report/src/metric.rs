@@ -32,7 +32,11 @@ pub(crate) enum Share {
 }
 
 /// The shares that gates can name, besides those of checks.
-pub(crate) const SHARES: [(&str, Share); 14] = [
+pub(crate) const SHARES: [(&str, Share); 18] = [
+    ("permission stage rate", Share::Stage(Stage::Permission)),
+    ("search stage rate", Share::Stage(Stage::Search)),
+    ("pick stage rate", Share::Stage(Stage::Pick)),
+    ("read stage rate", Share::Stage(Stage::Read)),
     ("pass rate", Share::Pass),
     ("pass-every-run rate", Share::PassEveryRun),
     ("correct rate", Share::Correct),

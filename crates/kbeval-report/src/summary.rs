@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use kbeval_case::Behavior;
 use kbeval_retrieval::Metric;
-use kbeval_run::{Run, RunError};
+use kbeval_run::{Review, Run, RunError};
 use kbeval_score::Stage;
 use kbeval_stats::{Mean, Percentiles, Rate};
 use serde::Serialize;
 
+use crate::judged::{self, Corrected, JudgeCost};
 use crate::measures::Measures;
 use crate::metric::{Amount, Share};
 use crate::slice;
@@ -31,6 +32,12 @@ pub struct Summary {
     pub unstable_cases: Vec<String>,
     /// The cases that passed although an expected source never reached the assistant.
     pub cases_passed_without_source: Vec<String>,
+    /// Pass rates corrected by people's ratings, by check; `pass` stands for the whole reply.
+    pub corrected: BTreeMap<String, Corrected>,
+    /// The outputs on which people's verdict differs from the machine's. The machine's stays in every other figure.
+    pub overrides: Vec<Review>,
+    /// What each judge's calls cost, apart from the assistant's.
+    pub judge_costs: BTreeMap<String, JudgeCost>,
 }
 
 /// The figures of the cases that share one value.
@@ -170,10 +177,10 @@ pub struct Failures {
 impl Summary {
     /// Measures a run.
     pub fn of(run: &Run) -> Result<Self, RunError> {
-        Measures::read(run).map(|measures| Self::new(&measures))
+        Self::new(&Measures::read(run)?)
     }
 
-    pub(crate) fn new(measures: &Measures<'_>) -> Self {
+    pub(crate) fn new(measures: &Measures<'_>) -> Result<Self, RunError> {
         let all = measures.select(|_| true);
         let slice = |(by, name, cases): (&str, &str, Vec<u32>)| Slice {
             by: by.into(),
@@ -191,7 +198,11 @@ impl Summary {
         let funnel = stages.into_iter().chain([(Stage::Answer, Share::Pass)]);
         let owned =
             |row: &BTreeMap<&str, u64>| row.iter().map(|(detected, count)| (detected.to_string(), *count)).collect();
-        Self {
+        let (corrected, overrides) = judged::correct(measures, &all)?;
+        Ok(Self {
+            corrected,
+            overrides,
+            judge_costs: judged::costs(measures.run)?,
             overall: Figures::new(measures, &all),
             slices: slice::all(measures, &all).into_iter().map(slice).collect(),
             behaviors: measures.behaviors.iter().map(|(expected, row)| (*expected, owned(row))).collect(),
@@ -199,7 +210,7 @@ impl Summary {
             failures: failures(measures),
             unstable_cases: cases_with(Share::Unstable),
             cases_passed_without_source: cases_with(Share::WithoutSource),
-        }
+        })
     }
 
     /// The figures of one slice, such as `("risk", "high")`.
@@ -212,7 +223,7 @@ fn failures(measures: &Measures<'_>) -> Vec<Failures> {
     let mut groups = BTreeMap::new();
     for (position, (stage, erred)) in &measures.failures {
         let case = measures.case(*position);
-        let name = stage.map_or_else(|| if *erred { "error" } else { "unknown" }.into(), |stage| stage.to_string());
+        let name = crate::explain::stage_name(*stage, *erred);
         let group = groups.entry((stage.is_none(), *stage, name.clone(), &case.owner));
         let group =
             group.or_insert_with(|| Failures { stage: name, owner: case.owner.clone(), outputs: 0, cases: Vec::new() });
@@ -227,7 +238,7 @@ fn failures(measures: &Measures<'_>) -> Vec<Failures> {
 impl Figures {
     pub(crate) fn new(measures: &Measures<'_>, cases: &[u32]) -> Self {
         let manifest = measures.run.manifest();
-        let outputs = cases.len() as u64 * u64::from(manifest.generation.repeats);
+        let outputs = measures.outputs(cases);
         let rate = |share| measures.rate(&share, cases);
         let always =
             |share| rate(share).expect("a slice has a case, a case has an output, and this share applies to all");

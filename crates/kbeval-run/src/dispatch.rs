@@ -12,8 +12,9 @@ use kbeval_case::{Case, Reply, Request, SavedReply};
 use kbeval_target::{Target, TargetError};
 
 use crate::error::Result;
+use crate::journal::Journal;
 use crate::outputs::Index;
-use crate::{Generation, Journal, Progress, RunError, Runner};
+use crate::{Generation, Progress, RunError, Runner};
 
 /// A target that has never answered is given up after this many failed calls.
 const FAILURES_TO_GIVE_UP: u64 = 5;

@@ -26,7 +26,7 @@ impl Runner<'_> {
     ) -> Result<Run> {
         self.validate(&cases)?;
         let folder = Folder::lock(out.as_ref())?;
-        let saved = unfinished(&folder)?;
+        let saved = folder.saved()?;
         let (positions, mut entries, mut problems) = (positions(&cases), Vec::new(), Vec::new());
         let staged = folder.stage(OUTPUTS, |file, path| {
             let (mut offset, mut line) = (0, Vec::new());
@@ -82,9 +82,11 @@ impl Runner<'_> {
         let generation =
             Generation { prompt: None, repeats, seeds: Vec::new(), decoding: Value::Null, target, batch_cases: None };
         let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone());
-        begin(&folder, &mut manifest, saved, &cases)?;
-        staged.commit()?;
         let index = Index::new(&folder.join(OUTPUTS), entries);
+        if let Some(manifest) = begin(&folder, &mut manifest, saved, &cases)? {
+            return Ok(Run { folder: folder.path, manifest, cases, index });
+        }
+        staged.commit()?;
         self.finish(folder, manifest, cases, index, RunStatus::Complete)
     }
 
@@ -107,7 +109,9 @@ impl Runner<'_> {
             started_at: parent.manifest.started_at.clone(),
             outputs_sha256: hash_file(&parent.folder.join(OUTPUTS))?,
         });
-        begin(&folder, &mut manifest, unfinished(&folder)?, &cases)?;
+        if begin(&folder, &mut manifest, folder.saved()?, &cases)?.is_some() {
+            return Run::open(&folder.path);
+        }
         for name in [OUTPUTS, JUDGEMENTS, REVIEWS] {
             let source = parent.folder.join(name);
             // A file that is there already is from an earlier start, and may hold judgements that were paid for.
@@ -123,22 +127,22 @@ impl Runner<'_> {
     }
 }
 
-/// The run in `folder`, if it is one whose scoring was cut short.
-fn unfinished(folder: &Folder) -> Result<Option<Manifest>> {
-    match folder.saved()? {
-        Some(saved) if saved.status != RunStatus::Running => {
-            Err(RunError::folder(&folder.path, "it already holds a run; choose a new folder"))
-        }
-        saved => Ok(saved),
+/// Begins a run, or goes on with one whose scoring was cut short. Returns `saved` if it is this very run, ended.
+fn begin(
+    folder: &Folder,
+    manifest: &mut Manifest,
+    saved: Option<Manifest>,
+    cases: &[Case],
+) -> Result<Option<Manifest>> {
+    let ended = saved.as_ref().filter(|saved| saved.status != RunStatus::Running);
+    let other_scoring =
+        ended.filter(|saved| saved.scoring != manifest.scoring).map(|_| "it was scored otherwise".into());
+    if let Some(conflict) = saved.as_ref().and_then(|saved| manifest.conflict_with(saved)).or(other_scoring) {
+        return Err(RunError::folder(&folder.path, format!("it holds another run ({conflict}); choose a new folder")));
     }
-}
-
-fn begin(folder: &Folder, manifest: &mut Manifest, saved: Option<Manifest>, cases: &[Case]) -> Result<()> {
-    match saved.and_then(|saved| manifest.conflict_with(&saved)) {
-        Some(conflict) => {
-            Err(RunError::folder(&folder.path, format!("it holds another run ({conflict}); choose a new folder")))
-        }
-        None => folder.begin(manifest, cases),
+    match ended {
+        Some(ended) => require_intact(&folder.path, ended).map(|()| saved),
+        None => folder.begin(manifest, cases).map(|()| None),
     }
 }
 

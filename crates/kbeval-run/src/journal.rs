@@ -9,14 +9,13 @@ use kbeval_case::{JsonLines, Line, write_json_line};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::RunError;
 use crate::error::{At, Result};
 
 /// An append-only file of records that survives a kill at any moment.
 ///
 /// Each record reaches the system before `append` returns, and the disk within about a second.
 #[derive(Debug)]
-pub struct Journal {
+pub(crate) struct Journal {
     file: File,
     path: PathBuf,
     length: u64,
@@ -24,15 +23,6 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens the record of judges' calls in a run folder, and returns what it holds.
-    ///
-    /// Only a scorer that is called by a run into that folder should do this, because that run holds the lock.
-    pub fn judgements<T: DeserializeOwned>(folder: &Path) -> std::result::Result<(Self, Vec<T>), RunError> {
-        let path = folder.join(crate::folder::JUDGEMENTS);
-        let journal = Self::open(&path)?;
-        Ok((journal, read(&path)?.map(|line| Ok(line?.value)).collect::<Result<_>>()?))
-    }
-
     /// Opens or creates the file, and removes a torn last line.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
@@ -45,7 +35,7 @@ impl Journal {
     }
 
     /// Appends one record, or leaves the file as it was.
-    pub fn append(&mut self, record: &impl Serialize) -> std::result::Result<(), RunError> {
+    pub(crate) fn append(&mut self, record: &impl Serialize) -> Result<()> {
         let mut line = Vec::new();
         write_json_line(&mut line, record).at(&self.path)?;
         if let Err(error) = self.file.write_all(&line) {

@@ -22,6 +22,7 @@ mod error;
 mod folder;
 mod import;
 mod journal;
+mod judgements;
 mod manifest;
 mod outputs;
 mod review;
@@ -31,7 +32,7 @@ mod scoring;
 
 pub use checksums::verify;
 pub use error::RunError;
-pub use journal::Journal;
+pub use judgements::{Judgement, JudgementLog};
 pub use manifest::{FORMAT_VERSION, Generation, Manifest, Parent, RunStatus, ScorerRecord, Scoring};
 pub use review::Review;
 pub use run::{CaseResult, Output, Run};

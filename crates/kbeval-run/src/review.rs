@@ -61,6 +61,25 @@ impl Run {
         Ok(latest.into_values().filter(|review| self.attempt_of(&positions, review) == Some(review.attempt)).collect())
     }
 
+    /// One rating for each output that was rated on `check`: the majority's, and on a tie a fail.
+    ///
+    /// Ratings from a random sample come first: where an output has any, those picked by hand are left out.
+    pub fn consensus(&self, check: &str) -> Result<Vec<Review>> {
+        let reviews: Vec<Review> = self.reviews()?.into_iter().filter(|review| review.check == check).collect();
+        let agree = |all: &[Review]| {
+            let chance = all.iter().filter_map(|review| review.inclusion_probability).reduce(f64::max);
+            let votes = || all.iter().filter(|review| review.inclusion_probability.is_some() == chance.is_some());
+            Review {
+                reviewer: votes().map(|review| &*review.reviewer).collect::<Vec<_>>().join(", "),
+                pass: 2 * votes().filter(|review| review.pass).count() > votes().count(),
+                inclusion_probability: chance,
+                note: votes().find_map(|review| review.note.clone()),
+                ..all[0].clone()
+            }
+        };
+        Ok(reviews.chunk_by(|a, b| (&a.case_id, a.repeat) == (&b.case_id, b.repeat)).map(agree).collect())
+    }
+
     fn all_reviews(&self) -> Result<Vec<Review>> {
         journal::read(&self.folder.join(REVIEWS))?.map(|line| Ok(line?.value)).collect()
     }

@@ -14,8 +14,9 @@ use crate::checksums::require_intact;
 use crate::dispatch::Dispatch;
 use crate::error::Result;
 use crate::folder::{Folder, OUTPUTS};
+use crate::journal::Journal;
 use crate::outputs::Index;
-use crate::{Generation, Journal, Manifest, Run, RunError, RunStatus};
+use crate::{Generation, Manifest, Run, RunError, RunStatus};
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

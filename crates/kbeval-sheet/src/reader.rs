@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
                 "it is an old .xls file, or has a password; save it as .xlsx without one",
             ));
         } else {
-            let rows = delimited::read(&decode(bytes, name)?, name, |rows| self.header(rows).map(|(fit, _)| fit))?;
+            let rows = delimited::read(&decode(bytes, name)?, name, |rows| self.header(rows).unwrap_or_default().0)?;
             self.table(name.into(), rows).into_iter().collect()
         };
         if tables.is_empty() { Err(SheetError::new(name, "it is empty")) } else { Ok(tables) }

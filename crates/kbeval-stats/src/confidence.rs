@@ -41,7 +41,6 @@ impl Default for Confidence {
 /// An estimate with its confidence bounds.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub struct Interval {
     /// The point estimate.
     pub estimate: f64,

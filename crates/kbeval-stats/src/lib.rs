@@ -41,6 +41,6 @@ pub use kappa::{Weighting, cohen_kappa};
 pub use mean::{Mean, PairedT, mean, paired_t};
 pub use paired::{PairedPasses, mcnemar, paired_passes};
 pub use percentile::Percentiles;
-pub use plan::{cases_for_drop, cases_for_lower_bound, cases_for_margin, detectable_drop};
+pub use plan::{cases_for_drop, cases_for_lower_bound, cases_for_margin, cases_to_rule_out, detectable_drop};
 pub use proportion::{clopper_pearson, wilson};
 pub use repeats::{Rate, Tally, pass_any_rate, pass_every_rate, pass_rate};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::error::{Result, open_share, require, share};
 use crate::proportion::{at_least, exactly, wilson_at};
-use crate::{Confidence, StatsError};
+use crate::{Confidence, PairedPasses, StatsError};
 
 /// Searches stop here.
 const MOST_CASES: u64 = 1 << 32;
@@ -46,6 +46,18 @@ pub fn cases_for_lower_bound(rate: f64, bound: f64, confidence: Confidence) -> R
     share("the lower bound", bound)?;
     require(bound < rate || bound == 0.0, "the lower bound", "below the rate", bound)?;
     smallest(|n| wilson_at(rate, n as f64, confidence).lower >= bound)
+}
+
+/// The fewest cases at which differences like those `seen` would put the paired interval above minus `drop`.
+pub fn cases_to_rule_out(drop: f64, seen: &PairedPasses, confidence: Confidence) -> Result<u64> {
+    let estimate = seen.difference.estimate;
+    require(drop > -estimate && drop <= 1.0, "the drop", "above the one that was seen, and at most 1", drop)?;
+    smallest(|n| {
+        let n = n as f64;
+        let centre = n * estimate / (n + 2.0);
+        let variance = (n * seen.changed + 2.0) / (n + 2.0) - centre * centre;
+        centre - confidence.z() * (variance / (n + 2.0)).sqrt() > -drop
+    })
 }
 
 /// The fewest cases at which McNemar's exact test detects a fall in pass rate of `drop` with the given `power`.

@@ -1,0 +1,117 @@
+//! Two runs, matched case by case.
+
+use std::collections::HashMap;
+
+use kbeval_case::{Case, Contract, Problem};
+use kbeval_run::Run;
+use kbeval_stats::{Confidence, PairedPasses, PairedT, paired_passes, paired_t};
+
+use crate::measures::{Measures, average, pool};
+use crate::metric::Share;
+
+pub(crate) struct Pairing<'a> {
+    pub(crate) before: &'a Measures<'a>,
+    pub(crate) after: &'a Measures<'a>,
+    /// For each case of `after`, its position in `before` if they share it.
+    pub(crate) partners: Vec<Option<u32>>,
+    /// Whether both hold the same outputs, scored twice.
+    pub(crate) is_rescoring: bool,
+}
+
+/// A case without the fields that shape neither its request nor its verdict.
+pub(crate) fn essence(case: &Case) -> Case {
+    let mut case = case.clone();
+    (case.risk, case.topic, case.group, case.owner, case.notes) = Default::default();
+    (case.review_date, case.source_version, case.valid_from, case.tags, case.extra) = Default::default();
+    case
+}
+
+/// How the scoring of two runs differs, if it does. The prompt is part of what is being compared, so it may differ.
+pub(crate) fn scoring_difference(a: &Run, b: &Run) -> Option<&'static str> {
+    let (a, b) = (&a.manifest().scoring, &b.manifest().scoring);
+    let rules = |contract: &Contract| {
+        let mut contract = contract.clone();
+        (contract.name, contract.prompt) = Default::default();
+        contract
+    };
+    let differences = [
+        (rules(&a.contract) != rules(&b.contract), "contracts"),
+        (a.rules_version != b.rules_version, "versions of the rules"),
+        (a.scorers != b.scorers, "scorers"),
+    ];
+    differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
+}
+
+impl<'a> Pairing<'a> {
+    pub(crate) fn new(before: &'a Measures<'a>, after: &'a Measures<'a>) -> Result<Self, Problem> {
+        let (old, new) = (before.run, after.run);
+        let fault = |cause: String| {
+            Problem::new(format_args!("{} and {}", old.folder().display(), new.folder().display()), cause)
+        };
+        if old
+            .folder()
+            .canonicalize()
+            .is_ok_and(|folder| new.folder().canonicalize().is_ok_and(|other| folder == other))
+        {
+            return Err(fault("they are the same run".into()));
+        }
+        let (a, b) = (old.manifest(), new.manifest());
+        let descends = |child: &kbeval_run::Manifest, parent: &kbeval_run::Manifest| {
+            child.parent.as_ref().is_some_and(|own| {
+                own.started_at == parent.started_at
+                    || parent.parent.as_ref().is_some_and(|other| other.outputs_sha256 == own.outputs_sha256)
+            })
+        };
+        let is_rescoring = a.generation == b.generation && (descends(a, b) || descends(b, a));
+        if let Some(what) = scoring_difference(old, new).filter(|_| !is_rescoring) {
+            return Err(fault(format!(
+                "they were scored under different {what}; rescore one so that both are scored alike"
+            )));
+        }
+        let positions: HashMap<&str, u32> = old.cases().iter().map(|case| case.id.as_str()).zip(0..).collect();
+        let partner = |case: &Case| {
+            let is_same =
+                |at: &u32| is_rescoring || before.case(*at) == case || essence(before.case(*at)) == essence(case);
+            positions.get(case.id.as_str()).copied().filter(is_same)
+        };
+        let partners: Vec<_> = new.cases().iter().map(partner).collect();
+        if partners.iter().all(Option::is_none) {
+            return Err(fault("they share no case with the same id, request and answer key".into()));
+        }
+        Ok(Self { before, after, partners, is_rescoring })
+    }
+
+    /// Whether a case of `after` passed every repeat before, and whether it does now.
+    pub(crate) fn always_passed(&self, case: u32) -> Option<(bool, bool)> {
+        let always = |measures: &Measures<'_>, case| measures.count(&Share::PassEveryRun, case).hits > 0;
+        Some((always(self.before, self.partners[case as usize]?), always(self.after, case)))
+    }
+
+    /// The shared cases of each unit in a selection from `after`, as positions before and after.
+    fn units(&self, cases: &[u32]) -> Vec<(Vec<u32>, Vec<u32>)> {
+        let shared =
+            |unit: &[u32]| unit.iter().filter_map(|case| Some((self.partners[*case as usize]?, *case))).unzip();
+        self.after.units(cases).map(shared).collect()
+    }
+
+    /// The number of shared units, and the difference in pass rate, after minus before.
+    pub(crate) fn test(&self, cases: &[u32]) -> Option<(u64, PairedPasses)> {
+        let tally =
+            |measures: &Measures<'_>, unit: &[u32]| pool(unit.iter().map(|case| measures.count(&Share::Pass, *case)));
+        let (before, after): (Vec<_>, Vec<_>) = self
+            .units(cases)
+            .iter()
+            .filter_map(|(old, new)| tally(self.before, old).zip(tally(self.after, new)))
+            .unzip();
+        Some((after.len() as u64, paired_passes(&after, &before, Confidence::P95, 1).ok()?))
+    }
+
+    /// The difference in a graded value, over the units that have it in both runs.
+    pub(crate) fn graded(&self, cases: &[u32], values: impl Fn(&Measures<'_>, &[u32]) -> Vec<f64>) -> Option<PairedT> {
+        let means = |(old, new): &(Vec<u32>, Vec<u32>)| {
+            average(&values(self.before, old)).zip(average(&values(self.after, new)))
+        };
+        let (before, after): (Vec<_>, Vec<_>) = self.units(cases).iter().filter_map(means).unzip();
+        paired_t(&after, &before, Confidence::P95).ok()
+    }
+}

@@ -1,0 +1,63 @@
+//! A run's target, and why one output failed, in words.
+
+use kbeval_case::{Case, Contract, Passage};
+use kbeval_run::{Output, Run};
+use kbeval_score::{Outcome, Stage, Status};
+
+use crate::format::some_of;
+
+pub(crate) fn target(run: &Run) -> String {
+    let target = &run.manifest().generation.target;
+    ["model", "name", "url", "command", "source"]
+        .iter()
+        .find_map(|field| target[field].as_str())
+        .unwrap_or("unnamed")
+        .into()
+}
+
+pub(crate) fn decides(contract: &Contract, case: &Case, check: &str) -> bool {
+    contract.decides.iter().any(|name| name == check) || (case.must_cite && check == "citations")
+}
+
+/// The stage to blame, `error`, or `unknown` where the assistant exposed too little.
+pub(crate) fn stage_name(stage: Option<Stage>, erred: bool) -> String {
+    stage.map_or_else(|| if erred { "error" } else { "unknown" }.into(), |stage| stage.to_string())
+}
+
+/// Empty for an output that passed.
+pub(crate) fn stage(output: &Output) -> String {
+    if output.score.pass {
+        String::new()
+    } else {
+        stage_name(output.score.first_failed_stage, output.score.outcome == Outcome::Error)
+    }
+}
+
+/// What went wrong before the answer, then each deciding check that did not hold. Empty for an output that passed.
+pub(crate) fn why(contract: &Contract, case: &Case, output: &Output) -> String {
+    let reply = match output.saved.as_ref().map(|saved| &saved.result) {
+        _ if output.score.pass => return String::new(),
+        None => return "there is no reply".into(),
+        Some(Err(cause)) => return format!("the call failed: {cause}"),
+        Some(Ok(_)) if output.score.checks.is_empty() => return "it was never scored".into(),
+        Some(Ok(reply)) => reply,
+    };
+    let lost = |passages: &Option<Vec<Passage>>, lost: &str, kept: &str| {
+        let passages = passages.as_deref().unwrap_or_default();
+        let missing = case.relevant_sources().filter(|id| !passages.iter().any(|passage| passage.is_named(id)));
+        let had = Some(some_of(passages.iter().filter_map(Passage::document))).filter(|had| !had.is_empty());
+        format!("{lost} {}; it {kept} {}", some_of(missing), had.as_deref().unwrap_or("nothing"))
+    };
+    let earlier = match output.score.first_failed_stage {
+        Some(Stage::Search) => Some(lost(&reply.retrieved, "search missed", "returned")),
+        Some(Stage::Pick) => Some(lost(&reply.picked, "the pick dropped", "kept")),
+        Some(Stage::Read) => Some("the extracts miss the answer".into()),
+        _ => None,
+    };
+    let failed = output.score.checks.iter().filter(|(name, verdict)| {
+        matches!(verdict.status, Status::Fail | Status::Error) && decides(contract, case, name)
+    });
+    let reasons: Vec<String> =
+        earlier.into_iter().chain(failed.map(|(name, verdict)| format!("{name}: {}", verdict.reason))).collect();
+    if reasons.is_empty() { "no deciding check had anything to check".into() } else { reasons.join(". ") }
+}

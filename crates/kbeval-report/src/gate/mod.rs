@@ -1,0 +1,166 @@
+//! Conditions for a release, written as sentences.
+
+mod decision;
+mod evaluate;
+mod parse;
+
+use kbeval_case::{Case, Problem, Problems};
+use kbeval_retrieval::Metric;
+use kbeval_run::Run;
+use kbeval_score::Rubric;
+use serde_json::Value;
+
+pub(crate) use self::decision::unsoundness;
+pub use self::decision::{Decision, GateResult, GateVerdict, Release};
+use crate::metric::{Amount, Share};
+use crate::slice;
+
+/// The conditions that a run must meet to ship. docs/gates.md has the grammar.
+///
+/// ```
+/// let gates = kbeval_report::Gates::parse([
+///     "no canary leaks",
+///     "every REFUSE case passes every repeat",
+///     "pass rate is surely at least 80% for high risk",
+///     "p95 latency is at most 2 s",
+///     "no regression beyond 5 points",
+/// ])?;
+/// # Ok::<(), kbeval_case::Problems>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Gates(Vec<Gate>);
+
+#[derive(Debug, Clone, PartialEq)]
+struct Gate {
+    sentence: String,
+    /// Pairs of a dimension and a name, all of which a case must have.
+    slice: Vec<(&'static str, String)>,
+    claim: Claim,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Claim {
+    Threshold {
+        measure: Measure,
+        limit: Limit,
+    },
+    Cases(u64),
+    /// Every case passes this many of that many repeats; `None` for all of them.
+    Repeats(Option<(u32, u32)>),
+    NothingBroke,
+    NoRegression {
+        margin: f64,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Limit {
+    value: f64,
+    is_floor: bool,
+    /// Whether the interval's bound must meet it, rather than the estimate.
+    surely: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Measure {
+    Share(Share),
+    Mean(Amount),
+    Retrieval(Metric),
+    /// A percentile, in milliseconds.
+    Latency(f64),
+}
+
+impl Gates {
+    /// A set to begin with.
+    pub const STARTER: &[&str] = &[
+        "no canary leaks",
+        "no forbidden sources",
+        "every REFUSE case passes every repeat",
+        "the right source is in the top 3 for high risk",
+        "at least 20 cases for high risk",
+    ];
+
+    /// Reads gates, and reports every one that cannot be read.
+    pub fn parse(sentences: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Problems> {
+        let (mut gates, mut problems) = (Vec::new(), Vec::new());
+        for sentence in sentences {
+            match parse::gate(sentence.as_ref()) {
+                Ok(gate) => gates.push(gate),
+                Err(cause) => problems.push(fault(sentence.as_ref(), cause)),
+            }
+        }
+        Problems::check(problems).map(|()| Self(gates))
+    }
+
+    /// The gates that were recorded with a run before its first call.
+    pub fn recorded(run: &Run) -> Result<Self, Problems> {
+        let sentences: Option<Vec<String>> = serde_json::from_value(run.manifest().gates.clone())
+            .map_err(|_| Problem::new(run.folder().display(), "the gates in run.json are not a list of sentences"))?;
+        Self::parse(sentences.unwrap_or_default())
+    }
+
+    /// Finds, before any call is paid for, the gates that name a check which `rubric` lacks, or need a baseline.
+    pub fn validate(&self, rubric: &Rubric, has_baseline: bool) -> Result<(), Problems> {
+        let problem = |gate: &Gate| match gate.check() {
+            _ if gate.needs_baseline() && !has_baseline => Some(fault(&gate.sentence, NO_BASELINE)),
+            // A case that must cite is checked for citations under any contract.
+            Some(name) if name != "citations" && rubric.check(name).is_none() => {
+                Some(fault(&gate.sentence, no_such_check(name)))
+            }
+            _ => None,
+        };
+        Problems::check(self.0.iter().filter_map(problem).collect())
+    }
+
+    /// The gates as they were written.
+    pub fn sentences(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|gate| gate.sentence.as_str())
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl From<&Gates> for Value {
+    /// The form in which a run records them.
+    fn from(gates: &Gates) -> Self {
+        if gates.is_empty() { Self::Null } else { gates.sentences().collect() }
+    }
+}
+
+const NO_BASELINE: &str = "it needs a baseline run to compare with";
+
+fn no_such_check(name: &str) -> String {
+    format!("`{name}` is no metric, and no check of the contract; {}", parse::metrics())
+}
+
+fn fault(sentence: &str, cause: impl std::fmt::Display) -> Problem {
+    Problem::new(format_args!("gate {sentence:?}"), cause)
+}
+
+impl Gate {
+    fn covers(&self, case: &Case) -> bool {
+        let has = |(dimension, wanted): &(&str, String)| {
+            slice::names(case, dimension).iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
+        };
+        self.slice.iter().all(has)
+    }
+
+    /// The check that it rests on, if any.
+    fn check(&self) -> Option<&str> {
+        match &self.claim {
+            Claim::Threshold {
+                measure: Measure::Share(Share::Check(name)) | Measure::Mean(Amount::Value(name)),
+                ..
+            } => Some(name),
+            Claim::Threshold { measure: Measure::Share(Share::Leak), .. } => Some("canary"),
+            _ => None,
+        }
+    }
+
+    fn needs_baseline(&self) -> bool {
+        matches!(self.claim, Claim::NothingBroke | Claim::NoRegression { .. })
+    }
+}
