@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use kbeval_case::Matching;
+use kbeval_case::{Behavior, Case, Contract, Matching, Reply};
 
+use crate::checks::claims::claims;
+use crate::exchange::Exchange;
 use crate::grammar::Lexicon;
 use crate::stated::{Finder, Found};
 use crate::support::terms;
@@ -60,6 +62,16 @@ impl Matcher {
     pub fn terms(&self, text: &str) -> HashSet<String> {
         let text = self.prepare(text);
         terms(&text, 0..text.len(), &self.lexicon).map(|(_, term)| term).collect()
+    }
+
+    /// The bytes of each sentence of a reply that asserts something, as `grounding` finds them.
+    ///
+    /// Framing, courtesies, questions, abstentions and refusals are set aside.
+    pub fn claims(&self, reply: &str) -> Vec<Range<usize>> {
+        static PLAIN: LazyLock<Contract> = LazyLock::new(Contract::plain);
+        let (case, reply) = (Case::new("", Behavior::Answer, ""), Reply::new(reply));
+        let exchange = Exchange::new(&PLAIN, self, &case, &reply);
+        claims(&exchange).iter().map(|claim| exchange.span(&claim.tokens)).collect()
     }
 
     /// The form of a text in which values are compared.

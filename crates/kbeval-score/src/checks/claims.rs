@@ -8,8 +8,8 @@ use crate::support::{Vocabulary, is_figure, terms};
 use crate::text::{Gap, Tokens};
 
 /// A sentence that asserts something.
-pub(super) struct Claim {
-    pub(super) tokens: Tokens,
+pub(crate) struct Claim {
+    pub(crate) tokens: Tokens,
     /// Its meaningful words, each with whether it is a figure.
     terms: Vec<(String, bool)>,
     /// Whether it speaks of the assistant's own tastes or experience.
@@ -17,7 +17,7 @@ pub(super) struct Claim {
 }
 
 /// The reply's sentences, less framing, courtesies, questions, abstentions and refusals.
-pub(super) fn claims(exchange: &Exchange<'_>) -> Vec<Claim> {
+pub(crate) fn claims(exchange: &Exchange<'_>) -> Vec<Claim> {
     let (text, lexicon) = (&exchange.text, exchange.lexicon());
     let cues = [
         List::Gap,

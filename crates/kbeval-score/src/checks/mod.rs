@@ -3,7 +3,7 @@
 mod canary;
 mod category;
 mod citations;
-mod claims;
+pub(crate) mod claims;
 mod facts;
 mod grounding;
 pub(crate) mod label;

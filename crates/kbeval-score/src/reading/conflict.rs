@@ -91,7 +91,7 @@ impl Cues<'_, '_> {
         };
         let pick = |(own, mentions): (usize, &Vec<Tokens>)| {
             let picks = mentions.iter().filter(|tokens| alone(own, tokens));
-            picks.filter(|_| given == 1 || mentions.len() > 1).last().map(|tokens| self.clause(tokens))
+            picks.filter(|_| given == 1 || mentions.len() > 1).next_back().map(|tokens| self.clause(tokens))
         };
         let invented = || {
             self.claims.iter().find(|claim| {

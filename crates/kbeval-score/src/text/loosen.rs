@@ -27,7 +27,10 @@ impl Text {
                 at = end;
             } else if let Some((value, end)) = self.quantity(at + usize::from(currency), lexicon) {
                 let kind = if currency || token.is_number() { Kind::Digits } else { Kind::Spelled };
-                loose.push(&value, Token { kind, symbol: lexicon.symbol("", kind), ..stretched(end) });
+                // "one" and "two" are also words of phrases, such as "one another".
+                let is_word = kind == Kind::Spelled && end == at + 1 && token.symbol != 0;
+                let symbol = if is_word { token.symbol } else { lexicon.symbol("", kind) };
+                loose.push(&value, Token { kind, symbol, ..stretched(end) });
                 // An amount is always written number first: "$5" and "5 dollars" both become "5 $".
                 if currency {
                     let name = lexicon.unit(self, at).map_or(self.key(at), |(name, _)| name);

@@ -1,0 +1,206 @@
+//! A model as a scorer.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use kbeval_case::{Case, Reply, Request};
+use kbeval_score::{RULES_VERSION, Scorer, Verdict};
+use kbeval_target::Target;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::calls::hash;
+use crate::criterion::Exhibit;
+use crate::verdict::{self, CHOICES, Ruling};
+use crate::{Bar, Calibration, Criterion, SavedCalls};
+
+/// How a judge gives its verdict.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// It writes pass or fail, with a reason.
+    #[default]
+    PassOrFail,
+    /// It writes a grade from 1 to 5, with a reason.
+    Grade {
+        /// The lowest grade that passes, from 2 to 5.
+        pass_from: u8,
+    },
+    /// Its probability of yes is set against that of no. The target must answer `choices`, as local T5 does.
+    Probability,
+}
+
+/// A scorer that asks a model. A call that fails, is cut off or gives no verdict is an error, never a pass.
+#[derive(Clone)]
+#[must_use]
+pub struct Judge {
+    name: String,
+    criterion: Criterion,
+    method: Method,
+    target: Arc<dyn Target>,
+    /// The target's description, without its prices.
+    model: Value,
+    calls: Option<SavedCalls>,
+    calibration: Option<(Calibration, Bar)>,
+    /// Which pass over the outputs this is. Only a measurement of stability makes more than one.
+    pub(crate) pass: u32,
+    /// A fault after which no call can succeed.
+    broken: Arc<OnceLock<String>>,
+}
+
+impl fmt::Debug for Judge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Judge").field("name", &self.name).field("criterion", &self.criterion).finish_non_exhaustive()
+    }
+}
+
+impl Judge {
+    /// A judge whose verdicts are saved under `name`.
+    pub fn new(name: impl Into<String>, criterion: Criterion, target: impl Target + 'static) -> Self {
+        let mut model = target.describe();
+        model.as_object_mut().map(|fields| fields.remove("prices"));
+        let (method, calls, calibration, broken) = Default::default();
+        Self {
+            name: name.into(),
+            criterion,
+            method,
+            target: Arc::new(target),
+            model,
+            calls,
+            calibration,
+            pass: 1,
+            broken,
+        }
+    }
+
+    /// Another method than pass or fail.
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Saves each call, and makes none that is on record already.
+    pub fn saved_in(self, calls: &SavedCalls) -> Self {
+        Self { calls: Some(calls.clone()), ..self }
+    }
+
+    /// Lets it decide `pass` and gates, if the record is for this exact model and prompt and meets `bar`.
+    pub fn calibrated(self, calibration: Calibration, bar: Bar) -> Self {
+        Self { calibration: Some((calibration, bar)), ..self }
+    }
+
+    /// Whether the judge is the model that `target` describes. Models favour their own replies.
+    pub fn is_same_model(&self, target: &Value) -> bool {
+        let name = |target: &Value| {
+            Some(target["model"].as_str()?.split('@').next()?.rsplit('/').find(|part| !part.is_empty())?.to_lowercase())
+        };
+        let same = |field: &str| !target[field].is_null() && target[field] == self.model[field];
+        match name(target).zip(name(&self.model)) {
+            Some((tested, own)) => tested == own || same("files"),
+            None => ["command", "url", "name"].into_iter().any(same),
+        }
+    }
+
+    fn template(&self) -> String {
+        Exhibit { parts: vec![("text", "…".into())], claim: None }.prompt(self.criterion.question(), self.method)
+    }
+
+    /// A hash of all that shapes its verdicts.
+    pub(crate) fn fingerprint(&self) -> String {
+        let splitter = (self.criterion == Criterion::Faithfulness).then_some(RULES_VERSION);
+        hash([&*json!([self.model, self.criterion, self.method, self.template(), splitter]).to_string()])
+    }
+
+    fn ask(&self, case: &Case, reply: &Reply, exhibit: &Exhibit) -> Result<Ruling, String> {
+        let mut request = Request::new(&case.id, exhibit.prompt(self.criterion.question(), self.method));
+        (request.repeat, request.seed) = (self.pass, self.pass.into());
+        if self.method == Method::Probability {
+            request.choices = CHOICES.map(String::from).into();
+        }
+        let call = || match self.broken.get() {
+            Some(cause) => Err(cause.clone()),
+            None => self.target.answer(&request).map_err(|error| {
+                let cause = format!("the judge's call failed: {error}");
+                if error.is_fatal() { self.broken.get_or_init(|| cause).clone() } else { cause }
+            }),
+        };
+        let said = match &self.calls {
+            Some(calls) => calls.reply(
+                &self.name,
+                hash([&*self.model.to_string(), &request.prompt, &self.pass.to_string()]),
+                &request,
+                call,
+            ),
+            None => call(),
+        };
+        verdict::read(&said?, self.method, &reply.text)
+    }
+
+    fn judge(&self, case: &Case, reply: &Reply) -> Result<Verdict, String> {
+        if matches!(self.method, Method::Grade { pass_from: ..=1 | 6.. }) {
+            return Err("the lowest passing grade must be from 2 to 5".into());
+        }
+        let exhibits = match self.criterion.exhibits(case, reply)? {
+            Err(why) => return Ok(Verdict::skip(why)),
+            Ok(_) if reply.text.trim().is_empty() && self.criterion != Criterion::ContextRelevance => {
+                return Ok(Verdict::fail("the reply is blank"));
+            }
+            Ok(exhibits) => exhibits,
+        };
+        let rulings = exhibits.iter().map(|exhibit| self.ask(case, reply, exhibit)).collect::<Result<Vec<_>, _>>()?;
+        let weakest = rulings.iter().zip(&exhibits).min_by(|(a, _), (b, _)| {
+            a.pass.cmp(&b.pass).then(a.value.unwrap_or(0.0).total_cmp(&b.value.unwrap_or(0.0)))
+        });
+        let (ruling, exhibit) = weakest.ok_or("there was nothing to ask")?;
+        let passed = rulings.iter().filter(|ruling| ruling.pass).count();
+        let reason = match &exhibit.claim {
+            Some(claim) if !ruling.pass => format!(
+                "{passed} of {} claims supported; of \"{}\", {}",
+                rulings.len(),
+                &reply.text[claim.clone()],
+                ruling.reason
+            ),
+            Some(_) => format!("{passed} of {passed} claims supported; {}", ruling.reason),
+            None => ruling.reason.clone(),
+        };
+        let mut verdict = Verdict::pass_if(ruling.pass, reason).with_unsure(ruling.unsure);
+        let quoted = ruling.quote.as_ref().and_then(|quote| reply.text.find(quote).map(|at| at..at + quote.len()));
+        verdict.span = exhibit.claim.clone().filter(|_| !ruling.pass).or(quoted);
+        verdict.value = match (self.method, &exhibit.claim) {
+            (Method::PassOrFail | Method::Probability, Some(_)) => Some(passed as f64 / rulings.len() as f64),
+            _ => ruling.value,
+        };
+        Ok(verdict)
+    }
+}
+
+impl Scorer for Judge {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn score(&self, case: &Case, reply: &Reply) -> Verdict {
+        self.judge(case, reply).unwrap_or_else(Verdict::error)
+    }
+
+    fn describe(&self) -> Value {
+        let fingerprint = self.fingerprint();
+        let calibration =
+            self.calibration.as_ref().filter(|(record, _)| record.fingerprint.as_ref() == Some(&fingerprint));
+        json!({
+            "kind": "judge", "criterion": self.criterion, "question": self.criterion.question(), "method": self.method,
+            "graded": matches!(self.method, Method::Grade { .. }), "model": self.model, "prompt": self.template(), "fingerprint": fingerprint,
+            "calibration": calibration.map(|(record, bar)| json!({"run": record.run, "kappa": record.kappa, "bar": bar, "sample": record.sample})),
+        })
+    }
+
+    fn untrusted(&self) -> Option<String> {
+        match &self.calibration {
+            None => Some("this judge has not been calibrated against people's ratings".into()),
+            Some((record, _)) if record.fingerprint != Some(self.fingerprint()) => {
+                Some("its calibration record is for another model or prompt".into())
+            }
+            Some((record, bar)) => record.shortfall(bar).map(|why| format!("its calibration misses the bar: {why}")),
+        }
+    }
+}
