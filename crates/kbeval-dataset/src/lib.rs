@@ -11,10 +11,25 @@
 //! # Ok::<(), kbeval_case::Problems>(())
 //! ```
 
+mod audit;
+mod documents;
+mod draft;
+mod promote;
 mod read;
 mod subset;
+mod twins;
+mod vary;
 mod write;
 
+pub use audit::{Audit, Finding, SliceSize, audit};
+pub use documents::{Document, read_documents};
+pub use draft::{Drafts, draft};
+pub use promote::LogSample;
 pub use read::{CaseSet, Reader};
 pub use subset::{filter, sample};
+pub use twins::twins;
+pub use vary::vary;
 pub use write::{save_cases, to_table};
+
+const MODEL_WRITTEN: &str = "model-written";
+const UNREVIEWED: &str = "unreviewed";

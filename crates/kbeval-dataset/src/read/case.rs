@@ -98,7 +98,7 @@ fn settle_behavior(case: &mut Case, is_given: bool, fields: &mut Fields, notes: 
         notes.add("a row that must be refused or is denied access is read as REFUSE, also accepting ESCALATE and NOT_ENOUGH_INFORMATION");
     } else if fields.is_faulty("must_refuse") || fields.is_faulty("expected_access_result") {
         case.behavior = Behavior::Refuse;
-    } else if !fields.has("behavior") && !(case.answers.is_empty() && case.required_facts.is_empty()) {
+    } else if !fields.has("behavior") && case.answers.len() + case.required_facts.len() > 0 {
         notes.add("there is no `behavior`, so a row with a reference answer or required facts is read as ANSWER");
     } else {
         fields.fault(

@@ -24,7 +24,7 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[T ,]+\d{1,2}:\d\d.
 static PARTS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9]+|\p{L}+").expect("a valid pattern"));
 
 /// The date as YYYY-MM-DD.
-pub(super) fn read(text: &str) -> Result<String, String> {
+pub(crate) fn read(text: &str) -> Result<String, String> {
     let day = TIME.replace(text, "").to_lowercase();
     let is_filler = |word: &str| {
         matches!(word, "st" | "nd" | "rd" | "th" | "of" | "年" | "月" | "日")

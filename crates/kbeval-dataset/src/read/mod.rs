@@ -3,7 +3,7 @@
 mod case;
 pub(crate) mod cells;
 pub(crate) mod columns;
-mod dates;
+pub(crate) mod dates;
 mod literal;
 pub(crate) mod records;
 mod reply;
@@ -15,8 +15,9 @@ use std::path::Path;
 
 use kbeval_case::{Case, JsonLines, Limits, Problem, Problems, SavedReply};
 
+pub(crate) use self::case::derived_id;
 use self::columns::{Columns, Purpose, squash};
-use self::records::{Notes, Record};
+use self::records::{Notes, Record, Records};
 
 /// A file of replies in JSON Lines that is larger than this is streamed, and must be UTF-8.
 const STREAM_FROM: u64 = 1 << 20;
@@ -77,9 +78,27 @@ impl Reader {
 
     /// The same from a file's bytes, which messages call `name`.
     pub fn parse_cases(&self, bytes: &[u8], name: &str) -> Result<CaseSet, Problems> {
-        let (mut set, mut problems, mut notes) = (CaseSet::default(), Vec::new(), Notes::default());
-        let (mut first_places, mut columns) = (HashMap::new(), Columns::new(&self.renames, Purpose::Cases)?);
-        let records = records::read(bytes, name, &columns, &self.limits, &mut notes)?;
+        let (columns, mut notes) = (self.columns(Purpose::Cases)?, Notes::default());
+        self.assemble(records::read(bytes, name, &columns, &self.limits, &mut notes)?, columns, name, notes)
+    }
+
+    pub(crate) fn columns(&self, purpose: Purpose) -> Result<Columns<'_>, Problem> {
+        Columns::new(&self.renames, purpose)
+    }
+
+    pub(crate) fn records(&self, path: &Path, columns: &Columns<'_>, notes: &mut Notes) -> Result<Records, Problem> {
+        let (name, file) = open(path)?;
+        records::read(&read_all(file, &name)?, &name, columns, &self.limits, notes)
+    }
+
+    pub(crate) fn assemble(
+        &self,
+        records: Records,
+        mut columns: Columns<'_>,
+        name: &str,
+        mut notes: Notes,
+    ) -> Result<CaseSet, Problems> {
+        let (mut set, mut problems, mut first_places) = (CaseSet::default(), Vec::new(), HashMap::new());
         if records.len() > self.limits.max_cases {
             return Err(Problem::new(name, format!("more than the limit max_cases = {}", self.limits.max_cases)).into());
         }
@@ -118,7 +137,7 @@ impl Reader {
         path: impl AsRef<Path>,
     ) -> Result<impl Iterator<Item = Result<SavedReply, Problem>>, Problems> {
         let (name, mut file) = open(path.as_ref())?;
-        let (mut columns, mut notes) = (Columns::new(&self.renames, Purpose::Replies)?, Notes::default());
+        let (mut columns, mut notes) = (self.columns(Purpose::Replies)?, Notes::default());
         let records: Box<dyn Iterator<Item = Result<Record, Problem>>> = if is_large_json_lines(&mut file) {
             Box::new(records::lines(JsonLines::new(file, name.clone(), self.limits.max_record_bytes), name))
         } else {

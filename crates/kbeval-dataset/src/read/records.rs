@@ -48,7 +48,7 @@ impl Notes {
     }
 }
 
-type Records = Vec<Result<Record, Problem>>;
+pub(crate) type Records = Vec<Result<Record, Problem>>;
 
 pub(crate) fn problem(error: SheetError) -> Problem {
     Problem::new(error.place, error.cause)

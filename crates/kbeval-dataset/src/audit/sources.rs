@@ -1,0 +1,56 @@
+//! Cases whose documents have gone or changed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use kbeval_case::Case;
+
+use super::{Finding, holds_key};
+use crate::Document;
+use crate::documents::{VERSION_PREFIX, without_extension};
+
+fn words(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn check(cases: &[Case], documents: &[Document]) -> Vec<Finding> {
+    let current: Vec<(String, String)> =
+        documents.iter().map(|document| (words(&document.text), document.version())).collect();
+    let named = |name: fn(&str) -> &str| documents.iter().map(move |document| name(&document.id)).zip(&current);
+    let by_name: HashMap<&str, _> = named(|id| id.rsplit('/').next().unwrap_or(id)).chain(named(|id| id)).collect();
+    // A source may be named by its path or its file name, with or without the extension and a #chunk.
+    let find = |source: &str| {
+        let file = source.split('#').next().unwrap_or(source);
+        [Some(source), Some(file), without_extension(file)]
+            .into_iter()
+            .flatten()
+            .find_map(|name| by_name.get(name).copied())
+    };
+    let mut found = BTreeMap::<_, Vec<&Case>>::new();
+    for case in cases {
+        let mut note = |kind, message: String| found.entry((kind, message)).or_default().push(case);
+        let sources = case.relevant_sources().chain(case.forbidden_sources.iter().map(String::as_str));
+        sources
+            .filter(|source| find(source).is_none())
+            .for_each(|source| note("source_gone", format!("there is no document {source}")));
+        let present: Vec<(&str, &(String, String))> =
+            case.relevant_sources().filter_map(|source| Some((source, find(source)?))).collect();
+        let names = present.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        let is_stale = |passage: &kbeval_case::Passage| {
+            present.iter().any(|(name, (text, _))| passage.is_named(name) && !text.contains(&words(&passage.text)))
+        };
+        let version = case.source_version.as_ref().filter(|version| version.starts_with(VERSION_PREFIX));
+        let change = match version {
+            _ if present.is_empty() => continue,
+            _ if !holds_key(case, &present.iter().map(|(_, (text, _))| &**text).collect::<Vec<_>>().join("\n\n")) => {
+                "does not hold what the case expects"
+            }
+            _ if case.context.iter().any(is_stale) => "does not hold the case's passage",
+            Some(version) if present.iter().all(|(_, (_, current))| current != version) => {
+                "has been edited since the case was written"
+            }
+            _ => continue,
+        };
+        note("source_changed", format!("{names} {change}"));
+    }
+    found.into_iter().map(|((kind, message), cases)| Finding::new(kind, message, cases)).collect()
+}
