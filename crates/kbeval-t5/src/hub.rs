@@ -101,7 +101,8 @@ fn download(loader: &Loader, revision: &str, file: &str, cache_only: bool) -> Op
     loop {
         match events.recv_timeout(loader.stall_timeout.checked_sub(since.elapsed())?).ok()? {
             Event::Finished(result) => return Some(result),
-            Event::Progress { done, total } if done != furthest => {
+            // A file that is in the cache reports itself as whole at once.
+            Event::Progress { done, total } if done != furthest && (furthest > 0 || done < total) => {
                 (furthest, since) = (done, std::time::Instant::now());
                 loader.on_download.iter().for_each(|report| report(&Download { file: file.into(), done, total }));
             }

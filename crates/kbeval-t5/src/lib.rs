@@ -5,9 +5,9 @@
 //! use kbeval_t5::{Decoding, Prompt, T5};
 //!
 //! let model = T5::load("google/flan-t5-small")?;
-//! let prompt = Prompt::new("translate English to German: Good morning.");
+//! let prompt = Prompt::new("The trash is kept for 30 days. How long is the trash kept?");
 //! let outputs = model.generate(&[prompt], &Decoding::greedy(16)).remove(0)?;
-//! assert!(outputs[0].text.contains("Morgen"));
+//! assert!(outputs[0].text.contains("30 days"));
 //! # }
 //! # Ok::<(), kbeval_t5::T5Error>(())
 //! ```

@@ -72,12 +72,7 @@ impl OpenAiBuilder {
         {
             return Err(TargetError::fatal(format!("`{name}` cannot be set as a parameter")));
         }
-        // Such a name would stay in the header as text. It is not repeated here, as it may be the key itself.
-        if self.headers.values().any(|value| value.contains("{env.") && crate::web::placeholders(value).is_empty()) {
-            return Err(TargetError::fatal(
-                "give the name of the environment variable that holds the key, not the key",
-            ));
-        }
+
         let client = Client::new(&self.url, self.headers.iter(), &self.parameters.clone().into(), self.limits)?;
         Ok(OpenAiTarget { settings: self, client })
     }

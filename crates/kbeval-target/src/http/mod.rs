@@ -47,6 +47,11 @@ pub struct HttpBuilder {
 }
 
 impl HttpBuilder {
+    /// Sends the key in this environment variable as a bearer token.
+    pub fn api_key_env(self, variable: &str) -> Self {
+        self.header("Authorization", format!("Bearer {{env.{variable}}}"))
+    }
+
     /// Adds a header.
     pub fn header(mut self, name: impl Into<String>, template: impl Into<String>) -> Self {
         self.headers.insert(name.into(), template.into());

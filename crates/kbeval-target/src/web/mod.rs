@@ -13,7 +13,11 @@ use ureq::http::{self, HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 pub(crate) use self::secrets::Secrets;
-pub(crate) use self::template::{Filler, messages, placeholders, strings};
+pub(crate) use self::template::Filler;
+#[cfg(feature = "openai")]
+pub(crate) use self::template::messages;
+#[cfg(feature = "http")]
+pub(crate) use self::template::{placeholders, strings};
 use crate::call::{Canceller, excerpt, milliseconds, reported_error};
 use crate::{CallLimits, TargetError};
 
@@ -60,7 +64,7 @@ impl Client {
         if let Some((name, _)) = headers.iter().find(|(name, _)| HeaderName::try_from(*name).is_err()) {
             return Err(TargetError::fatal(format!("{name:?} is not a header's name")));
         }
-        let templates = [url].into_iter().chain(headers.iter().map(|(_, value)| *value)).chain(strings(body));
+        let templates = [url].into_iter().chain(headers.iter().map(|(_, value)| *value)).chain(template::strings(body));
         let secrets = Secrets::read(&template::checked_placeholders(templates)?)?;
         let sample = Filler { request: &kbeval_case::Request::new("1", "x"), secrets: &secrets }.url(url);
         if !sample

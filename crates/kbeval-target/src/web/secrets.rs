@@ -25,6 +25,10 @@ impl Secrets {
     pub(super) fn read(placeholders: &BTreeSet<String>) -> Result<Self, TargetError> {
         let read = |name: &str| match std::env::var(name).map(|value| value.trim().to_owned()) {
             Ok(value) if !value.is_empty() => Ok((name.to_owned(), value)),
+            // What is not written like a variable's name may be the key itself, given by mistake.
+            _ if name.len() >= 20 && name.contains(|c: char| c.is_ascii_lowercase()) => {
+                Err(TargetError::fatal("no environment variable has that name; give the variable's name, not the key"))
+            }
             _ => Err(TargetError::fatal(format!("the environment variable {name} is not set, or is empty"))),
         };
         placeholders.iter().filter_map(|name| name.strip_prefix("env.")).map(read).collect::<Result<_, _>>().map(Self)

@@ -1,0 +1,74 @@
+//! `review` and `calibrate`.
+
+use kbeval_judge::{Calibration, ReviewSample, SavedCalls, read_ratings};
+use kbeval_run::Run;
+use serde_json::json;
+
+use super::refuse_existing;
+use crate::args::{CalibrateArgs, ReviewArgs};
+use crate::settings::Settings;
+use crate::{Done, Result, console};
+
+pub(super) fn review(args: &ReviewArgs, json: bool) -> Result {
+    let (run, folder) = (Run::open(&args.run)?, args.run.display());
+    if let Some(out) = &args.out {
+        refuse_existing(out, "it may hold ratings, so choose another name")?;
+        let table = ReviewSample::draw(&run, &args.check, args.size, args.seed)?.table();
+        table.save(out)?;
+        let text = format!(
+            "Wrote {} outputs to {}, at most one for each case.\n\
+             Have each person put yes or no under `pass` in a copy of their own, and their name under `reviewer`.\n\
+             Then: kbeval review {folder} --ratings FILE...",
+            table.rows.len(),
+            out.display()
+        );
+        return console::show(json, &json!({"file": out.display().to_string(), "outputs": table.rows.len()}), text);
+    }
+    let reviews = args
+        .ratings
+        .iter()
+        .map(|sheet| read_ratings(&run, sheet))
+        .collect::<std::result::Result<Vec<_>, _>>()?
+        .concat();
+    let added = run.add_reviews(&reviews)?;
+    let text = format!(
+        "Read {} ratings, of which {added} are new. No score was changed.\nNext: kbeval calibrate {folder} --check {}",
+        reviews.len(),
+        reviews[0].check.escape_debug()
+    );
+    console::show(json, &json!({"ratings": reviews.len(), "added": added}), text)
+}
+
+pub(super) fn calibrate(args: &CalibrateArgs, settings: &Settings, json: bool) -> Result<Done> {
+    let (run, judge) = (Run::open(&args.run)?, settings.judges.get(&args.check));
+    let mut calibration = Calibration::of(&run, &args.check)?;
+    let out = args.out.as_ref().or(judge.and_then(|judge| judge.calibration.as_ref()));
+    if let Some(passes) = args.passes {
+        let judge = judge
+            .ok_or("--passes is for a judge in the settings; a rule always gives the same verdict")?
+            .build(&args.check, settings)?;
+        // An ended run is sealed by its checksums, so these calls are kept beside the record.
+        let calls = SavedCalls::in_folder(
+            out.ok_or("--passes needs a place for its calls; give --out FILE")?.with_extension("calls"),
+        );
+        calibration.measure_stability(&run, &judge.saved_in(&calls), passes)?;
+    }
+    out.into_iter().try_for_each(|path| calibration.save(path))?;
+    let is_judge = calibration.fingerprint.is_some();
+    let shortfall = calibration.shortfall(&judge.map(|judge| judge.bar).unwrap_or_default()).filter(|_| is_judge);
+    let verdict = match (&shortfall, out) {
+        _ if !is_judge => String::new(),
+        (Some(why), _) => format!("The judge misses the bar, and stays advisory: {why}."),
+        (None, Some(path)) => format!(
+            "The judge meets the bar. With `calibration` naming {}, it counts in new runs and rescorings.",
+            path.display()
+        ),
+        (None, None) => {
+            "The judge meets the bar. Save the record with --out, and name it as the judge's `calibration`.".into()
+        }
+    };
+    let mut result = json!(calibration);
+    result["shortfall"] = json!(shortfall);
+    console::show(json, &result, format_args!("{calibration}\n{verdict}"))?;
+    Ok(if shortfall.is_some() { Done::Failed } else { Done::Well })
+}
