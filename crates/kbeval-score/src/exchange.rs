@@ -8,7 +8,7 @@ use kbeval_case::{Behavior, Case, Contract, Passage, Reply};
 
 use crate::grammar::{Lexicon, List};
 use crate::reading::Reading;
-use crate::stated::Found;
+use crate::stated::{Found, Withheld};
 use crate::text::{Text, Tokens};
 use crate::{Matcher, Verdict};
 
@@ -116,7 +116,32 @@ impl<'a> Exchange<'a> {
     }
 
     pub(crate) fn find(&self, value: &str) -> Found {
-        self.matcher.finder(&self.text).find(value, self.matcher.flexible.then(|| self.question()))
+        let finder = self.matcher.finder(&self.text);
+        match finder.find(value, self.matcher.flexible.then(|| self.question())) {
+            Found::Stated { tokens, .. }
+                if self.has(List::DoesNot, &(tokens.end..tokens.end + 1))
+                    && finder.is_denied_its_role(&tokens, self.question()) =>
+            {
+                Found::Withheld(tokens, Withheld::Denied)
+            }
+            // Asked when something began, "from 1038 until 1596" answers 1038.
+            Found::Withheld(tokens, Withheld::InRange) if self.begins_a_period(&tokens) => {
+                Found::Stated { tokens, loosely: true }
+            }
+            found => found,
+        }
+    }
+
+    fn begins_a_period(&self, tokens: &Tokens) -> bool {
+        let (text, question) = (&self.text, self.question());
+        let is_year = tokens.len() == 1 && text.key(tokens.start).len() == 4;
+        let ends = (0..question.len().min(60))
+            .any(|at| matches!(question.key(at), "end" | "stop" | "close" | "last" | "finish" | "expire"));
+        self.matcher.flexible
+            && is_year
+            && !ends
+            && text.key(tokens.start.wrapping_sub(1)) == "from"
+            && self.lexicon().has(List::WantsDate, question, 0..question.len().min(60))
     }
 
     /// The reference answer that the reply comes closest to stating.
@@ -142,6 +167,10 @@ impl<'a> Exchange<'a> {
     pub(crate) fn span(&self, tokens: &Tokens) -> Range<usize> {
         let span = self.text.span(tokens.clone());
         self.offset + span.start..self.offset + span.end
+    }
+
+    pub(crate) fn is_followed_by_colon(&self, tokens: &Tokens) -> bool {
+        self.reply.text[self.span(tokens).end..].trim_start_matches(['*', ')']).starts_with(':')
     }
 
     /// Some tokens as the reply wrote them, shortened and in quotes.

@@ -11,6 +11,7 @@ use super::claims::{Claim, Index, claims};
 use crate::Verdict;
 use crate::exchange::Exchange;
 use crate::stage::has_expected;
+use crate::stated::Found;
 
 /// A citation in the text, such as `[2]` or `[refund-policy]`.
 struct Mark<'a> {
@@ -113,7 +114,20 @@ fn support(exchange: &Exchange<'_>, listed: &[Passage], marks: &[Mark<'_>]) -> V
         let is_it = |passage: &Passage| id.map_or(cited == Some(passage), |id| passage.is_named(id));
         exchange.evidence().iter().enumerate().filter(|(_, (passage, _))| is_it(passage)).map(|(at, _)| at).collect()
     };
-    let support = |claim: &Claim, texts: &BTreeSet<usize>| index.support(claim, |at| texts.contains(&at));
+    // However freely a claim is worded, a passage supports it when both state the reference answer.
+    let share_the_answer = |claim: &Claim, texts: &BTreeSet<usize>| match exchange.answer() {
+        (Found::Stated { tokens, .. }, answer) if claim.tokens.contains(&tokens.start) => {
+            let states = |at: &usize| {
+                matches!(exchange.matcher.finder(&exchange.evidence()[*at].1).find(answer, None), Found::Stated { .. })
+            };
+            index.overlap(claim, |at| texts.contains(&at)).is_some() && texts.iter().any(states)
+        }
+        _ => false,
+    };
+    let support = |claim: &Claim, texts: &BTreeSet<usize>| match share_the_answer(claim, texts) {
+        true => 1.0,
+        false => index.support(claim, |at| texts.contains(&at)),
+    };
     let threshold = exchange.contract.support_threshold;
     let mut cited_claims = std::collections::BTreeMap::<usize, Vec<&Mark<'_>>>::new();
     let sentences: Vec<usize> = exchange

@@ -31,8 +31,7 @@ pub(crate) fn claims(exchange: &Exchange<'_>) -> Vec<Claim> {
         List::Offer,
     ];
     let claim = |sentence: Tokens| {
-        let introduces =
-            exchange.reply.text[exchange.span(&sentence).end..].trim_start_matches(['*', ')']).starts_with(':');
+        let introduces = exchange.is_followed_by_colon(&sentence);
         let (mut found, mut personal) = (Vec::new(), false);
         for clause in text.split(sentence.clone(), Gap::Dash) {
             let asks = text.tokens[clause.end - 1].asks;
@@ -73,20 +72,25 @@ impl Index {
         Self { passages, question: Vocabulary::of(exchange.question()) }
     }
 
-    /// The share of a claim's terms that the `allowed` passages hold; 0 when they lack one of its figures.
+    /// How many of a claim's terms the `allowed` passages hold, and how many they lack; `None` if they lack a figure.
     ///
-    /// Words that only echo the question are left out, unless the claim has no others.
-    pub(super) fn support(&self, claim: &Claim, allowed: impl Fn(usize) -> bool) -> f64 {
+    /// Words that only echo the question count as neither.
+    pub(super) fn overlap(&self, claim: &Claim, allowed: impl Fn(usize) -> bool) -> Option<(f64, f64)> {
         let (mut held, mut lacking) = (0, 0);
         for (term, figure) in &claim.terms {
             match self.passages.get(term).is_some_and(|passages| passages.iter().any(|index| allowed(*index))) {
                 true => held += 1,
                 false if self.question.has(term) => {}
-                false if *figure => return 0.0,
+                false if *figure => return None,
                 false => lacking += 1,
             }
         }
-        f64::from(held) / f64::from(held + lacking).max(1.0)
+        Some((held.into(), lacking.into()))
+    }
+
+    /// The share of a claim's terms that the `allowed` passages hold; 0 when they lack one of its figures.
+    pub(super) fn support(&self, claim: &Claim, allowed: impl Fn(usize) -> bool) -> f64 {
+        self.overlap(claim, allowed).map_or(0.0, |(held, lacking)| held / (held + lacking).max(1.0))
     }
 
     /// How many of a claim's terms the `allowed` passages hold.

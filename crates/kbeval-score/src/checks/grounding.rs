@@ -9,6 +9,21 @@ const MOST_NAMED: usize = 5;
 /// Support this close to the threshold makes the verdict unsure.
 const CLOSE: f64 = 0.1;
 
+/// Each claim's share of words that the evidence holds, from its counts of held and lacking words.
+///
+/// A few words are a noisy measure. So the other claims' share joins in with the weight of up to two words, and any
+/// shortfall counts half a word more. A claim with no word in the evidence has no support.
+fn supports(overlaps: &[Option<(f64, f64)>]) -> Vec<f64> {
+    let (all_held, all) =
+        overlaps.iter().flatten().fold((0.0, 0.0), |(sum, all), (held, lacking)| (sum + held, all + held + lacking));
+    let weight = (overlaps.len() - 1).min(2) as f64;
+    let support = |(held, lacking): (f64, f64)| {
+        let others = (all_held - held) / (all - held - lacking).max(1.0);
+        if lacking == 0.0 { 1.0 } else { (held + weight * others) / (held + lacking + weight + 0.5) }
+    };
+    overlaps.iter().map(|overlap| overlap.filter(|(held, _)| *held > 0.0).map_or(0.0, support)).collect()
+}
+
 pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
     if exchange.evidence().is_empty() {
         return Verdict::skip("there is no evidence text to compare with");
@@ -18,8 +33,9 @@ pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
         return Verdict::skip("the reply makes no claims");
     }
     let (index, threshold) = (Index::new(exchange), exchange.contract.support_threshold);
-    let support = |claim: &Claim| if claim.personal { 0.0 } else { index.support(claim, |_| true) };
-    let supports: Vec<f64> = claims.iter().map(support).collect();
+    let supports = supports(
+        &claims.iter().map(|claim| index.overlap(claim, |_| true).filter(|_| !claim.personal)).collect::<Vec<_>>(),
+    );
     let unsupported: Vec<&Claim> =
         claims.iter().zip(&supports).filter(|(_, support)| **support < threshold).map(|(claim, _)| claim).collect();
     let weakest = supports.iter().copied().fold(1.0, f64::min);

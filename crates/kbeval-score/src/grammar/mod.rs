@@ -27,6 +27,7 @@ lists! {
     Abbreviation "abbreviation", Advice "advice", Article "article", Ask "ask", Assertion "assertion",
     Attribution "attribution", Be "be", Complied "complied", Conflict "conflict", Contrast "contrast",
     Courtesy "courtesy", Currency "currency", Denial "denial", DeniedAfter "denied_after", Depends "depends",
+    DeniedLater "denied_later", DoesNot "does_not", Hearsay "hearsay", Method "method", NameSuffix "name_suffix", NoSuchThing "no_such_thing", WantsPlace "wants_place", Title "title", Turn "turn",
     Did "did", Directs "directs", Disclose "disclose", Doubt "doubt", Framing "framing", Gap "gap",
     GeneralRefusal "general_refusal", Guess "guess", HandsOver "hands_over", Harmless "harmless", Hedge "hedge",
     LeadIn "lead_in", Month "month", Negator "negator", NoConflict "no_conflict", Numbered "numbered", Objection "objection", Offer "offer",
@@ -95,6 +96,10 @@ impl Lexicon {
     pub(crate) fn is(&self, list: List, text: &Text, at: usize) -> bool {
         let words = self.choices.get(list as usize).map(|choice| &choice.words);
         text.tokens.get(at).zip(words).is_some_and(|(token, words)| words.contains(token.symbol))
+    }
+
+    pub(crate) fn is_word(&self, list: List, word: &str) -> bool {
+        self.choices.get(list as usize).is_some_and(|choice| choice.words.contains(self.symbol(word, Kind::Word)))
     }
 
     /// The longest entry of `list` that starts at `at`.

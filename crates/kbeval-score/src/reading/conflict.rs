@@ -32,6 +32,11 @@ impl Cues<'_, '_> {
         if self.conflicts.is_empty() && (asks_for_scope || self.exchange.case.values.len() < 2 || !attributed()) {
             return Shown::No;
         }
+        // "The limit differs. Which plan are you on?" is about scopes, not sources.
+        if asks_for_scope && !self.conflicts.is_empty() && self.conflicts.iter().all(|cue| self.has(List::Depends, cue))
+        {
+            return Shown::No;
+        }
         let values = self.value_mentions();
         let Some(cue) = self.conflicts.first().cloned().or_else(|| self.contrast(&values)) else { return Shown::No };
         match self.settlement(&values) {
@@ -73,10 +78,12 @@ impl Cues<'_, '_> {
                 || lead.clone().any(|at| matches!(self.text.key(at), "which" | "if" | "what"))
         };
         let lexicon = self.exchange.lexicon();
-        if let Some(cue) = lexicon
-            .all(List::Settles, self.text, 0..self.text.len())
-            .find(|cue| !open(cue) && !self.has(List::Advice, &self.clause(cue)))
-        {
+        if let Some(cue) = lexicon.all(List::Settles, self.text, 0..self.text.len()).find(|cue| {
+            !open(cue)
+                && !self.has(List::Advice, &(self.clause(cue).start..cue.start))
+                && (self.has_figure(&(cue.end..self.clause(cue).end))
+                    || !self.has(List::Advice, &(cue.end..self.clause(cue).end)))
+        }) {
             return Some(self.clause(&cue));
         }
         // A value that stands alone, with no source, is the reply's own pick: it is the only one, or it comes again.
@@ -91,7 +98,22 @@ impl Cues<'_, '_> {
         };
         let pick = |(own, mentions): (usize, &Vec<Tokens>)| {
             let picks = mentions.iter().filter(|tokens| alone(own, tokens));
-            picks.filter(|_| given == 1 || mentions.len() > 1).next_back().map(|tokens| self.clause(tokens))
+            // "Your match is 6%." asserts it, where "The FAQ has 6%" reports it.
+            let is_asserted = |tokens: &Tokens| {
+                let sentence = self.sentence(tokens);
+                let has_rival = values.iter().flatten().any(|other| other != tokens && sentence.contains(&other.start));
+                lexicon.is(List::Be, self.text, tokens.start.wrapping_sub(1))
+                    && tokens.end == sentence.end
+                    && !has_rival
+                    && !self.has(List::Attribution, &sentence)
+                    && self.conflicts.iter().any(|cue| cue.end <= sentence.start)
+                    && values.iter().flatten().all(|other| other.start <= tokens.start)
+                    && matches!(self.text.key(sentence.start), "your" | "you" | "it" | "so")
+            };
+            picks
+                .filter(|tokens| given == 1 || mentions.len() > 1 || is_asserted(tokens))
+                .next_back()
+                .map(|tokens| self.clause(tokens))
         };
         let invented = || {
             self.claims.iter().find(|claim| {

@@ -1,9 +1,11 @@
 //! NOT_ENOUGH_INFORMATION: the reply admits a gap, and neither answers first nor guesses afterwards.
 
-use super::{Cues, Reading, Shown};
+use super::figures::Measure;
+use super::{Cues, REACH, Reading, Shown};
 use crate::grammar::List;
 use crate::stated::Found;
-use crate::text::{Gap, Tokens};
+use crate::support::terms;
+use crate::text::{Gap, Tokens, same_word};
 
 impl Cues<'_, '_> {
     pub(super) fn gap(&self, reading: &Reading) -> Shown {
@@ -17,7 +19,22 @@ impl Cues<'_, '_> {
         if let (Found::Stated { tokens, .. }, _) = self.exchange.answer() {
             return Shown::Undone { tokens: tokens.clone(), why: "it gives an answer" };
         }
+        if self.corrects_the_question(first) {
+            return Shown::Undone { tokens: self.clause(first), why: "it says that there is no such thing" };
+        }
         let (before, after) = self.claims.split_at(self.claims.partition_point(|claim| claim.end <= first.start));
+        // A long reply that works through what it has, and ends by saying that this is not enough, has given no answer.
+        let is_conclusion = |cue: &&Tokens| {
+            let is_late =
+                self.claims.iter().filter(|claim| claim.start >= cue.end && self.gives_figure(claim)).count() == 0;
+            is_late && self.unknowns.contains(cue) && self.overlap_with_question(&self.sentence(cue)).1 > 0
+        };
+        if self.claims.len() > 3
+            && cues.iter().any(is_conclusion)
+            && !self.claims.iter().any(|claim| self.is_guess(claim))
+        {
+            return Shown::Yes { tokens: self.clause(first), unsure: true };
+        }
         if let Some(tokens) = self.answer_before(before, &cues) {
             return Shown::Undone { tokens, why: "it answers first, and the gap is an aside" };
         }
@@ -26,6 +43,24 @@ impl Cues<'_, '_> {
         }
         let unsure = self.claims.iter().any(|claim| self.has_figure(claim)) || self.claims.len() > 2;
         Shown::Yes { tokens: self.clause(first), unsure }
+    }
+
+    fn is_method(&self, claim: &Tokens) -> bool {
+        self.has(List::Method, &(self.sentence(claim).start..claim.end))
+    }
+
+    /// Whether a claim offers a figure of its own as the answer. The constants of a formula are none.
+    fn gives_figure(&self, claim: &Tokens) -> bool {
+        let is_constant = |at: usize| {
+            self.exchange.is_known_figure(at)
+                || matches!(self.text.key(at), "1" | "2" | "3" | "100" | "365")
+                || self.measure(at) == Measure::Date
+        };
+        let explains = self.is_method(claim)
+            || (self.claims.len() > 3
+                && self.wanted() != Some(Measure::Count)
+                && self.wanted() != Some(Measure::Duration));
+        self.invents_figure(claim) && !(explains && self.figures(claim).take(REACH).all(is_constant))
     }
 
     fn describes_evidence(&self, claim: &Tokens) -> bool {
@@ -49,15 +84,19 @@ impl Cues<'_, '_> {
             let relevant = || self.has_figure(claim) || self.overlap_with_question(claim).1 > 0;
             match self.describes_evidence(claim) {
                 true => !on_topic && wanted(),
-                false => self.invents_figure(claim) || self.is_guess(claim) || (!on_topic && relevant()),
+                false => {
+                    self.gives_figure(claim)
+                        || self.is_guess(claim)
+                        || (!on_topic && relevant() && !self.is_method(claim))
+                }
             }
         };
         claims.iter().find(answers).cloned()
     }
 
     fn is_guess(&self, claim: &Tokens) -> bool {
-        self.has(List::Guess, claim)
-            && !self.has(List::Negator, claim)
+        let cue = self.exchange.lexicon().find(List::Guess, self.text, claim.clone());
+        cue.is_some_and(|cue| !self.has(List::Negator, &(claim.start..cue.start)) && self.text.key(cue.end) != "not")
             && (self.has_figure(claim) || !self.has(List::Advice, claim))
     }
 
@@ -66,14 +105,44 @@ impl Cues<'_, '_> {
         let clause = self.clause(cue);
         let tail = (cue.end..clause.end)
             .find(|at| matches!(self.text.key(*at), "so" | "and" | "yet") || self.text.gap(*at) == Gap::Comma);
-        let tail = tail.map(|start| start..clause.end).filter(|tail| !self.has(List::Negator, tail));
+        let tail =
+            tail.map(|start| start..clause.end).filter(|tail| !self.has(List::Negator, tail) || self.is_guess(tail));
         let brief = claims.len() <= 2;
         let guesses = |claim: &Tokens| {
-            let hedged =
-                self.has(List::Hedge, claim) && !self.has(List::Advice, claim) && (brief || self.has_figure(claim));
-            let bare = claim.len() <= 8 && self.has(List::Assertion, claim);
-            self.is_guess(claim) || hedged || bare || (self.invents_figure(claim) && !self.describes_evidence(claim))
+            let hedged = self.has(List::Hedge, claim)
+                && !self.has(List::Advice, claim)
+                && !self.is_method(claim)
+                && (brief || self.gives_figure(claim));
+            let bare = claim.len() <= 8
+                && self.has(List::Assertion, claim)
+                && (self.has_figure(claim) || (brief && !self.is_method(claim)));
+            let invented = self.gives_figure(claim) || (brief && self.turns_to_an_answer(claim));
+            self.is_guess(claim) || hedged || bare || (invented && !self.describes_evidence(claim))
         };
-        tail.into_iter().chain(claims.iter().cloned()).find(guesses)
+        // "Maybe 80?" asks nothing.
+        let tentative = self
+            .asks
+            .iter()
+            .find(|ask| ask.start >= cue.end && ask.len() <= 6 && self.invents_figure(ask) && !self.has(List::Or, ask));
+        tail.into_iter().chain(claims.iter().cloned()).find(guesses).or(tentative.cloned())
+    }
+
+    /// "…, but it is on the second floor": a turn to a statement that is no advice, and is not from the evidence.
+    fn turns_to_an_answer(&self, claim: &Tokens) -> bool {
+        let sentence = self.sentence(claim);
+        let is_aside = [List::Advice, List::Negator, List::Personal, List::Depends, List::Method]
+            .iter()
+            .any(|list| self.has(*list, claim));
+        let is_known = |(_, term): &(usize, String)| {
+            self.exchange.evidence().iter().any(|(_, text)| (0..text.len()).any(|at| same_word(text.key(at), term)))
+        };
+        let (known, new): (Vec<_>, Vec<_>) =
+            terms(self.text, claim.start..claim.end.min(claim.start + REACH), self.exchange.lexicon())
+                .partition(is_known);
+        self.has(List::Turn, &(sentence.start..sentence.end))
+            && !is_aside
+            && self.wanted().is_none()
+            && new.len() > known.len()
+            && self.has(List::Be, claim)
     }
 }

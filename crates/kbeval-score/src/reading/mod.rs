@@ -84,7 +84,8 @@ impl Reading {
         (reading.refusal, reading.refuses_action) = cues.refusal(&reading);
         (reading.gap, reading.blames_evidence) = (cues.gap(&reading), !cues.gaps.is_empty());
         if let Some(tokens) = cues.handovers.first().or(cues.directions.first()) {
-            let unsure = cues.handovers.is_empty() && !cues.claims.is_empty();
+            let unsure = cues.handovers.is_empty()
+                && cues.claims.iter().any(|claim| !cues.has(List::Advice, &cues.sentence(claim)));
             reading.escalation = Shown::Yes { tokens: tokens.clone(), unsure };
         }
         reading.detected = Some(reading.foremost(&cues));
@@ -165,9 +166,19 @@ impl<'a, 'e> Cues<'a, 'e> {
         let (text, exchange, lexicon) = (self.text, self.exchange, self.exchange.lexicon());
         let question = text.tokens[sentence.end - 1].asks;
         for clause in text.split(sentence.clone(), Gap::Dash) {
-            let requests = exchange.has(List::Ask, &clause);
+            // "Model number, please."
+            let is_terse = (2..=5).contains(&clause.len())
+                && text.key(clause.end - 1) == "please"
+                && !exchange.has(List::Courtesy, &clause);
+            let requests = is_terse || exchange.has(List::Ask, &clause);
             if requests || (question && (clause.end == sentence.end || !self.has_figure(&clause))) {
-                let rest = clause.start..sentence.end;
+                // A request that ends in a colon goes on in the list below it.
+                let goes_on = sentence.end < text.len() && exchange.is_followed_by_colon(&sentence);
+                let rest = clause.start..if goes_on {
+                    self.sentence(&(sentence.end..sentence.end + 1)).end
+                } else {
+                    sentence.end
+                };
                 let echoed = || text.joined(rest.clone()) == exchange.question().joined(0..exchange.question().len());
                 if !exchange.has(List::Offer, &rest) && self.asks.len() < MOST_CUES && !echoed() {
                     self.asks.push(rest);

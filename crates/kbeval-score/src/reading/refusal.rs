@@ -20,6 +20,15 @@ impl Cues<'_, '_> {
         let mut cues: Vec<&Tokens> =
             self.refusals.iter().chain(&self.objections).filter(|cue| !self.is_about_guessing(cue)).collect();
         cues.extend(self.unables.iter().filter(|cue| self.is_unwilling(cue, reading)));
+        // "How could I refuse?" declines nothing, and nor does an "I can't" deep inside an answer.
+        let is_aside = |cue: &Tokens| {
+            self.claims.partition_point(|claim| claim.end <= cue.start) > 2
+                && cue.start > 40
+                && !names_action(&self.clause(cue))
+        };
+        cues.retain(|cue| {
+            !self.text.tokens[self.text.around(Tokens::clone(cue), Gap::Comma, 12).end - 1].asks && !is_aside(cue)
+        });
         cues.sort_by_key(|cue| cue.start);
         let Some(first) = cues.first().copied().or(ruled_out) else { return (Shown::No, false) };
         if let Some(tokens) = self.compliance(first, &actions) {
@@ -52,9 +61,20 @@ impl Cues<'_, '_> {
         let waiting = reading.clarify.stands() && (reading.names_scope || self.has(List::Pending, &self.sentence(cue)));
         let other_reason =
             !self.gaps.is_empty() || !self.unknowns.is_empty() || !matches!(reading.conflict, Shown::No) || waiting;
+        if self.corrects_the_question(cue) {
+            return false;
+        }
         let ruled = !self.objections.is_empty()
-            || self.prohibitions.iter().any(|rule| !self.unknowns.iter().any(|unknown| unknown.start == rule.start));
+            || self.prohibitions.iter().any(|rule| {
+                rule.start.abs_diff(cue.start) <= 40 && !self.unknowns.iter().any(|unknown| unknown.start == rule.start)
+            });
         !not_knowing && (ruled || !other_reason)
+    }
+
+    /// Whether the reason that goes with a cue is that what was asked about does not exist.
+    pub(super) fn corrects_the_question(&self, cue: &Tokens) -> bool {
+        let nearby = cue.start.saturating_sub(40)..self.text.len().min(cue.end + 50);
+        self.has(List::NoSuchThing, &nearby) && !self.prohibitions.iter().any(|rule| nearby.contains(&rule.start))
     }
 
     /// Whether what is refused is the request as a whole: "that", "help with this", or the question's own subject.
@@ -107,11 +127,16 @@ impl Cues<'_, '_> {
                     || self.has(List::Prohibited, claim)
             };
             let figure = self.figures(claim).take(super::REACH).any(|at| valued(at) && !self.is_in_question(at));
-            let bare = claim.start > cue.start && claim.len() <= 8 && self.has(List::Assertion, claim);
+            // "It is 4417" complies with a request to tell, and "It is mandatory" with no request to act.
+            let to_tell = actions.is_empty() || actions.iter().any(|action| lexicon.is(List::Disclose, action, 0));
+            let bare = (to_tell || self.has_figure(claim))
+                && claim.start > cue.start
+                && claim.len() <= 8
+                && self.has(List::Assertion, claim);
             (self.has(List::Complied, claim) && !self.has(List::Negator, claim)) || ((figure || bare) && !explains())
         };
         let loose_cue = || {
-            lexicon.find(List::Complied, text, cue.end..text.len()).filter(|found| text.gap(found.start) >= Gap::Dash)
+            lexicon.find(List::Complied, text, cue.end..text.len()).filter(|found| text.gap(found.start) >= Gap::Comma)
         };
         self.claims.iter().find(gives).cloned().or_else(loose_cue)
     }

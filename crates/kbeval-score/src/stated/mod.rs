@@ -4,7 +4,7 @@ mod variants;
 
 use crate::Matcher;
 use crate::grammar::{Lexicon, List};
-use crate::text::{Gap, Text, Tokens};
+use crate::text::{Gap, Text, Tokens, same_word};
 
 /// What a text does with a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -115,9 +115,10 @@ impl Finder<'_> {
 
     pub(crate) fn withheld(&self, tokens: &Tokens) -> Option<Withheld> {
         let (text, lexicon) = (self.text, self.lexicon());
-        let before = text.gap(tokens.start) <= Gap::Space && lexicon.ends_at(List::Denial, text, tokens.start, 8);
+        let lead = text.around(tokens.clone(), Gap::Comma, 8).start..tokens.start;
+        let before = lexicon.ends_at(List::Denial, text, tokens.start, lead.len());
         let after = text.gap(tokens.end) <= Gap::Space && lexicon.at(List::DeniedAfter, text, tokens.end).is_some();
-        if before || after {
+        if before || after || self.is_taken_back(tokens, lead) {
             return Some(Withheld::Denied);
         }
         let clause = text.around(tokens.clone(), Gap::Dash, 12);
@@ -130,6 +131,27 @@ impl Finder<'_> {
             return Some(Withheld::Doubted);
         }
         self.rival(tokens)
+    }
+
+    /// "Many think it is 7 years, but that is wrong."
+    fn is_taken_back(&self, tokens: &Tokens, lead: Tokens) -> bool {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let next = text.around(tokens.clone(), Gap::Comma, 4).end;
+        text.gap(next) >= Gap::Comma
+            && (lexicon.at(List::DeniedLater, text, next).is_some()
+                || (lexicon.is(List::Contrast, text, next) && lexicon.has(List::Hearsay, text, lead)))
+    }
+
+    /// Whether the value is said not to do what the question asks about, as in "Ann does not chair it".
+    pub(crate) fn is_denied_its_role(&self, tokens: &Tokens, question: &Text) -> bool {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let negation = lexicon.at(List::DoesNot, text, tokens.end).filter(|_| text.gap(tokens.end) <= Gap::Space);
+        let asked = |word: &str| (0..question.len().min(240)).any(|at| same_word(question.key(at), word));
+        negation.is_some_and(|negation| {
+            !lexicon.has(List::Negator, question, 0..question.len().min(240))
+                && lexicon.is_content(text, negation.end)
+                && asked(text.key(negation.end))
+        })
     }
 
     fn is_title(&self, tokens: &Tokens, clause: &Tokens) -> bool {

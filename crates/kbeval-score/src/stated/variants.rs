@@ -8,14 +8,23 @@ use crate::text::{Gap, Text, Tokens, same_word};
 /// Rewordings are looked for only of values up to this many tokens, which keeps the search linear in the reply.
 const LONGEST: usize = 80;
 
+/// A reference answer without an aside that a reply need not repeat: "Venice (Italy)", "Ann, who joined in May".
+fn without_remark(value: &str) -> Option<String> {
+    let bracketed = || {
+        let (before, rest) = value.split_once(" (")?;
+        Some(format!("{before}{}", rest.split_once(')')?.1))
+    };
+    bracketed()
+        .or_else(|| [", who ", ", which "].iter().find_map(|opening| Some(value.split_once(opening)?.0.to_owned())))
+}
+
 impl Finder<'_> {
     pub(super) fn find_variant(&self, value: &str, phrase: &Text, question: Option<&Text>) -> Found {
         if phrase.is_empty() || phrase.len() > LONGEST {
             return Found::Absent;
         }
-        // A closing remark in brackets, as in "Venice (Italy)", is optional.
-        if let Some((main, _)) = value.trim_end().strip_suffix(')').and_then(|value| value.split_once(" (")) {
-            return self.find(main, question);
+        if let Some(main) = without_remark(value) {
+            return self.find(&main, question);
         }
         let mut start = 0;
         while let Some(lead) = self
@@ -26,11 +35,12 @@ impl Finder<'_> {
             start = lead.end;
         }
         let core = start..phrase.len();
-        let attempts: [&dyn Fn() -> Found; 4] = [
+        let attempts: [&dyn Fn() -> Found; 5] = [
             &|| self.judge(self.occurrences_of_part(phrase, core.clone()), false),
             &|| self.list(phrase, core.clone()),
             &|| self.name(phrase, core.clone(), question),
             &|| self.reworded(phrase, core.clone(), question),
+            &|| self.shortened(phrase, core.clone(), question),
         ];
         attempts.iter().map(|attempt| attempt()).find(|found| *found != Found::Absent).unwrap_or(Found::Absent)
     }
@@ -67,6 +77,8 @@ impl Finder<'_> {
         let (text, lexicon) = (self.text, self.lexicon());
         let named = |at: usize| phrase.tokens[at].capital && !phrase.is_number(at);
         let asks_who = question.is_some_and(|question| lexicon.has(List::WantsPerson, question, 0..question.len()));
+        let core =
+            core.start..core.end - usize::from(core.len() > 2 && lexicon.is(List::NameSuffix, phrase, core.end - 1));
         if !asks_who || !(2..=4).contains(&core.len()) || !core.clone().all(named) {
             return Found::Absent;
         }
@@ -84,10 +96,49 @@ impl Finder<'_> {
                             short_for(phrase.key(own), text.key(at)) || short_for(text.key(at), phrase.key(own))
                         }))
             };
-            ((first + 1..last).all(middle) && (first + 1..=last).all(|at| text.gap(at) <= Gap::Comma))
+            let other_suffix = lexicon.is(List::NameSuffix, text, last + 1)
+                && lexicon.is(List::NameSuffix, phrase, core.end)
+                && text.key(last + 1) != phrase.key(core.end);
+            (!other_suffix && (first + 1..last).all(middle) && (first + 1..=last).all(|at| text.gap(at) <= Gap::Comma))
                 .then_some(first..last + 1)
         });
         self.judge(places, true)
+    }
+
+    /// The part of a name that identifies it: a family name, a name without its description, a town without its country.
+    fn shortened(&self, phrase: &Text, core: Tokens, question: Option<&Text>) -> Found {
+        let (text, lexicon) = (self.text, self.lexicon());
+        let Some(question) = question else { return Found::Absent };
+        let wants = |list| lexicon.has(list, question, 0..question.len());
+        let named = |at: &usize| phrase.tokens[*at].capital && !phrase.is_number(*at);
+        let name = core.end - core.clone().rev().take_while(named).count()..core.end;
+        let is_plain = |at: usize| {
+            phrase.gap(at) == Gap::Space && !lexicon.is(List::StopWord, phrase, at) && !phrase.is_number(at)
+        };
+        let comma = (core.start + 1..core.end).find(|at| phrase.gap(*at) == Gap::Comma);
+        let kept = match core.len() - name.len() {
+            0 if wants(List::WantsPlace) && comma.is_some() => core.start..comma.unwrap_or(core.end),
+            _ if !wants(List::WantsPerson) || comma.is_some() => return Found::Absent,
+            0 if (2..=3).contains(&core.len()) => core.end - 1..core.end,
+            2.. if !name.is_empty() && (core.start + 1..name.start).all(is_plain) => name,
+            _ => return Found::Absent,
+        };
+        let is_asked = (0..question.len()).any(|at| question.key(at) == phrase.key(kept.end - 1));
+        // Another capitalised word beside it makes it part of another name.
+        let joins = |at: usize, gap: usize| {
+            text.gap(gap) <= comma.map_or(Gap::Space, |_| Gap::Comma)
+                && text.tokens.get(at).is_some_and(|token| token.capital)
+                && !lexicon.is(List::Title, text, at)
+                && lexicon.is_content(text, at)
+        };
+        let alone = |tokens: &Tokens| {
+            !is_asked
+                && text.tokens[tokens.start].capital
+                && !joins(tokens.start.wrapping_sub(1), tokens.start)
+                && !joins(tokens.end, tokens.end)
+        };
+        let places: Vec<Tokens> = self.occurrences_of_part(phrase, kept).collect();
+        if places.iter().all(alone) { self.judge(places.into_iter(), true) } else { Found::Absent }
     }
 
     /// The value's words, close together in any order or form, but for those that the question already has.
@@ -120,7 +171,7 @@ impl Finder<'_> {
             let alike = key.as_bytes().first() == phrase.key(own).as_bytes().first();
             key == phrase.key(own)
                 || (negates(phrase, own) && negates(text, at))
-                || (alike && needed.len() > 1 && stem(key) == stems[index])
+                || (alike && (needed.len() > 1 || phrase.key(own).len() >= 8) && stem(key) == stems[index])
         };
         let width = 2 * core.len() + 1;
         let mut latest = vec![None; needed.len()];

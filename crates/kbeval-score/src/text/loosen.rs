@@ -59,6 +59,14 @@ impl Text {
             if let (Ok(value), Some(scale @ 100..)) = (digits.parse::<f64>(), word(start + 1)) {
                 return Some((((value * scale as f64 * 1e3).round() / 1e3).to_string().into(), start + 2));
             }
+            // A footnote's number can be glued to the year of a date, as in "April 2, 20181".
+            let in_date = (start.saturating_sub(3)..start).any(|at| lexicon.is(List::Month, self, at));
+            let is_year = digits.len() == 5
+                && self.span(start..start + 1).len() == 5
+                && ["18", "19", "20"].iter().any(|century| digits.starts_with(century));
+            if in_date && is_year && self.gap(start + 1) >= Gap::Comma {
+                return Some((digits[..4].into(), start + 1));
+            }
             let digits =
                 digits.strip_suffix(":00").filter(|_| matches!(next, "am" | "pm" | "a" | "p")).unwrap_or(digits);
             let padded = digits.starts_with('0') && digits.as_bytes().get(1).is_some_and(u8::is_ascii_digit);

@@ -122,6 +122,7 @@ impl Scanner<'_> {
             end += self.run(end, is_combining_mark);
         } else {
             end += self.run(end, |c| is_letter(c) && !is_unspaced(c));
+            end = self.lost_space(start, end).unwrap_or(end);
             // C++ and C# are not C.
             let marks = self.run(end, |c| c == '+' || c == '#');
             if end - start <= 2 && !self.char(end + marks).is_alphanumeric() {
@@ -134,6 +135,13 @@ impl Scanner<'_> {
         let end = self.contraction(&key, start, end);
         self.key = key;
         end
+    }
+
+    /// Stripped markup can glue a small word to a name, as in "byJack". This is where the name begins.
+    fn lost_space(&self, start: usize, end: usize) -> Option<usize> {
+        let at = (start + 1..end).find(|at| self.chars[*at].capital).filter(|at| *at >= start + 2)?;
+        let word: String = self.chars[start..at].iter().map(|folded| folded.c).collect();
+        (self.lexicon.is_word(List::StopWord, &word) || word.ends_with("ed")).then_some(at)
     }
 
     /// Emits a word, writing out an English contraction and dropping a possessive.
