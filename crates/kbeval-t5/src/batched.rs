@@ -119,16 +119,27 @@ impl Decoder {
 
     fn feed_forward(&self, block: &Block, hidden: &mut [f32]) -> Result<()> {
         let input = self.normed(hidden, &block.norm)?;
-        let expanded = block.expand.forward(&input)?;
+        let expanded = product(&block.expand, &input)?;
         let active = match self.activation {
             Activation::NewGelu => Tensor::from_vec(gelu(floats(&expanded)?), expanded.shape(), &Device::Cpu)?,
             other => other.forward(&expanded)?,
         };
         let active = match &block.gate {
-            Some(gate) => (active * gate.forward(&input)?)?,
+            Some(gate) => (active * product(gate, &input)?)?,
             None => active,
         };
-        add(hidden, &block.contract.forward(&active)?)
+        add(hidden, &product(&block.contract, &active)?)
+    }
+}
+
+/// `rows` times the transpose of `matrix`.
+///
+/// A product first repacks its wide operand, which for a few rows costs more than the arithmetic. With the operands
+/// swapped, the rows are repacked and the weights are read as they lie.
+fn product(matrix: &QMatMul, rows: &Tensor) -> Result<Tensor> {
+    match matrix {
+        QMatMul::Tensor(weights) if rows.dim(0)? > 1 => weights.matmul(&rows.t()?)?.t()?.contiguous(),
+        _ => matrix.forward(rows),
     }
 }
 
@@ -183,11 +194,11 @@ impl Session for Batch<'_> {
         let tokens = Tensor::from_iter(rows.iter().map(|row| row.token), &Device::Cpu)?;
         let mut hidden = floats(&decoder.embedding.index_select(&tokens, 0)?)?;
         let mixed = |attention: &Attention, queries: Vec<f32>| {
-            attention.output.forward(&Tensor::from_vec(queries, ((), inner), &Device::Cpu)?)
+            product(&attention.output, &Tensor::from_vec(queries, ((), inner), &Device::Cpu)?)
         };
         for (layer, block) in decoder.blocks.iter().enumerate() {
             let input = decoder.normed(&hidden, &block.own.norm)?;
-            let project = |matrix: &QMatMul| floats(&matrix.forward(&input)?);
+            let project = |matrix: &QMatMul| floats(&product(matrix, &input)?);
             let (mut queries, keys, values) =
                 (project(&block.own.query)?, project(&block.own.key)?, project(&block.own.value)?);
             for (index, (row, query)) in self.rows.iter_mut().zip(queries.chunks_mut(inner)).enumerate() {
@@ -202,7 +213,7 @@ impl Session for Batch<'_> {
             }
             add(&mut hidden, &mixed(&block.own, queries)?)?;
 
-            let mut queries = floats(&block.cross.query.forward(&decoder.normed(&hidden, &block.cross.norm)?)?)?;
+            let mut queries = floats(&product(&block.cross.query, &decoder.normed(&hidden, &block.cross.norm)?)?)?;
             for (row, query) in self.rows.iter().zip(queries.chunks_mut(inner)) {
                 let memory = &self.prompts[row.prompt][layer];
                 attend(query, &memory.keys, &memory.values, heads, |_, _| 0.0);
@@ -210,6 +221,6 @@ impl Session for Batch<'_> {
             add(&mut hidden, &mixed(&block.cross, queries)?)?;
             decoder.feed_forward(block, &mut hidden)?;
         }
-        floats(&decoder.head.forward(&decoder.normed(&hidden, &decoder.final_norm)?)?)
+        floats(&product(&decoder.head, &decoder.normed(&hidden, &decoder.final_norm)?)?)
     }
 }

@@ -1,6 +1,8 @@
 //! A model's files, from a folder or the hub, and the record of exactly which they were.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -67,24 +69,44 @@ impl<'a> Files<'a> {
         }
     }
 
-    /// Parses a file, and records the hash of the very bytes that were parsed.
+    /// Parses a small file, and records its hash.
     pub(crate) fn read<T>(
         &mut self,
         name: &str,
         parse: impl FnOnce(&[u8], &Path) -> Result<T, T5Error>,
     ) -> Result<T, T5Error> {
+        self.stream(name, |file, path| {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).map_err(|error| T5Error::damaged(path, error))?;
+            parse(&bytes, path)
+        })
+    }
+
+    /// Has `parse` read a file to its end, and records the hash of the very bytes that it read.
+    pub(crate) fn stream<T>(
+        &mut self,
+        name: &str,
+        parse: impl FnOnce(&mut dyn Read, &Path) -> Result<T, T5Error>,
+    ) -> Result<T, T5Error> {
         let path = self.find(name)?.ok_or_else(|| {
             let needs = "a T5 model needs config.json, tokenizer.json and model.safetensors, which Transformers' save_pretrained writes";
             T5Error::unavailable(&self.provenance.model, format!("it has no {name}; {needs}"))
         })?;
-        let bytes = std::fs::read(&path)
+        let file = File::open(&path)
             .map_err(|error| T5Error::BadFile { path: path.display().to_string(), cause: error.to_string() })?;
-        let mut hash = String::new();
-        let parsed = std::thread::scope(|scope| {
-            scope.spawn(|| hash = Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")).collect());
-            parse(&bytes, &path)
-        });
-        self.provenance.files.insert(name.into(), hash);
-        parsed
+        let mut hashed = Hashed(file, Sha256::new());
+        let parsed = parse(&mut hashed, &path)?;
+        self.provenance
+            .files
+            .insert(name.into(), hashed.1.finalize().iter().map(|byte| format!("{byte:02x}")).collect());
+        Ok(parsed)
+    }
+}
+
+struct Hashed(File, Sha256);
+
+impl Read for Hashed {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(buffer).inspect(|read| self.1.update(&buffer[..*read]))
     }
 }

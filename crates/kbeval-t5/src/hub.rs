@@ -56,7 +56,10 @@ pub(crate) fn resolve(loader: &Loader) -> Result<String, T5Error> {
 
 /// Where one file of the model lies, once fetched; `None` when there is no such file.
 pub(crate) fn fetch(loader: &Loader, revision: &str, file: &str) -> Result<Option<PathBuf>, T5Error> {
-    let result = download(loader, revision, file, is_offline());
+    // A commit's files never change, so the hub need not be asked about one that is in the cache.
+    let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let cached = is_commit.then(|| download(loader, revision, file, true)).flatten().filter(Result::is_ok);
+    let result = cached.or_else(|| download(loader, revision, file, is_offline()));
     let cause = match result.or_else(|| download(loader, revision, file, true).filter(Result::is_ok)) {
         Some(Ok(path)) => return Ok(Some(path)),
         Some(Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. })) => return Ok(None),

@@ -14,7 +14,7 @@ use crate::workers::Workers;
 use crate::{Decoding, Engine, Loader, Output, Precision, Prompt, Provenance, T5Error, corrections};
 
 /// Prompts in a batch. The shape of a batch changes rounding, so this is fixed, whatever the number of threads.
-pub(crate) const BATCH: usize = 20;
+pub(crate) const BATCH: usize = 34;
 
 /// A T5 model in memory. A clone shares it.
 #[derive(Clone)]

@@ -1,11 +1,13 @@
 //! Reading a model's configuration and tensors.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
+use std::io::Read;
 use std::path::Path;
 
-use candle_core::safetensors::SliceSafetensors;
 use candle_core::{DType, Device, Tensor};
 use candle_transformers::models::t5::Config;
+use safetensors::tensor::Metadata;
 use serde_json::Value;
 
 use crate::T5Error;
@@ -44,8 +46,8 @@ impl Weights {
         let names = if sharded { files.read(INDEX, shard_names)? } else { BTreeSet::from([SINGLE.into()]) };
         let mut tensors = HashMap::new();
         for name in names {
-            files.read(&name, |bytes, path| {
-                read_tensors(bytes, &mut tensors).map_err(|error| T5Error::damaged(path, error))
+            files.stream(&name, |file, path| {
+                read_tensors(file, &mut tensors).map_err(|error| T5Error::damaged(path, error))
             })?;
         }
         Ok(Self { json, tensors })
@@ -66,14 +68,35 @@ fn shard_names(bytes: &[u8], path: &Path) -> Result<BTreeSet<String>, T5Error> {
     Ok(shards.values().filter_map(Value::as_str).map(String::from).collect())
 }
 
-fn read_tensors(bytes: &[u8], tensors: &mut HashMap<String, Tensor>) -> candle_core::Result<()> {
-    let file = SliceSafetensors::new(bytes)?;
-    for (name, _) in file.tensors() {
+/// Reads one tensor at a time, so that the file is never in memory beside them.
+fn read_tensors(file: &mut dyn Read, tensors: &mut HashMap<String, Tensor>) -> candle_core::Result<()> {
+    /// The format's own limit.
+    const LONGEST_HEADER: u64 = 100_000_000;
+    let mut buffer = Vec::new();
+    let mut next = |length: u64, buffer: &mut Vec<u8>| {
+        buffer.clear();
+        Ok::<_, std::io::Error>(file.take(length).read_to_end(buffer)? as u64 == length)
+    };
+    let cut_short = || candle_core::Error::msg("it ends too early");
+    next(8, &mut buffer)?;
+    let length = u64::from_le_bytes(buffer[..].try_into().map_err(|_| cut_short())?);
+    next(length.min(LONGEST_HEADER), &mut buffer)?;
+    let header: Metadata =
+        serde_json::from_slice(&buffer).map_err(|_| candle_core::Error::msg("it has no safetensors header"))?;
+    let mut stored: Vec<_> = header.tensors().into_iter().collect();
+    stored.sort_by_key(|(_, info)| info.data_offsets);
+    for (name, info) in stored {
+        if !next((info.data_offsets.1 - info.data_offsets.0) as u64, &mut buffer)? {
+            return Err(cut_short());
+        }
         // The embedding may be stored under up to three names.
-        let key = if name.ends_with("embed_tokens.weight") { "shared.weight" } else { &name };
-        if !tensors.contains_key(key) {
-            tensors.insert(key.to_owned(), file.load(&name, &Device::Cpu)?.to_dtype(DType::F32)?);
+        let key = if name.ends_with("embed_tokens.weight") { "shared.weight".into() } else { name };
+        if let Entry::Vacant(place) = tensors.entry(key) {
+            place.insert(
+                Tensor::from_raw_buffer(&buffer, info.dtype.try_into()?, &info.shape, &Device::Cpu)?
+                    .to_dtype(DType::F32)?,
+            );
         }
     }
-    Ok(())
+    if next(1, &mut buffer)? { Err(candle_core::Error::msg("it goes on after its last tensor")) } else { Ok(()) }
 }

@@ -11,22 +11,19 @@ static CLAIMED: AtomicBool = AtomicBool::new(false);
 
 /// Lets models that are loaded afterwards run one batch a core, which is much faster than sharing each operation.
 ///
-/// It shrinks Candle's process-wide pool to one thread, since that pool would fight the workers. Any other Candle
-/// model in the process is affected too, which is why this crate never does it unasked.
+/// Where they are unset, it sets `CANDLE_NUM_THREADS` and `RAYON_NUM_THREADS` to 1, since the pools that they size
+/// would fight the workers. That affects all else in the process that uses Candle or rayon's global pool, and its
+/// child processes, which is why this crate never does it unasked.
 ///
 /// # Safety
-/// It sets the environment variable `CANDLE_NUM_THREADS` for a moment, so no other thread may be using the
-/// environment. Call it at the start of `main`.
+/// It changes the environment, so no other thread may be using that. Call it at the start of `main`.
 #[allow(unsafe_code)]
 pub unsafe fn claim_cores() {
-    const NAME: &str = "CANDLE_NUM_THREADS";
-    if std::env::var_os(NAME).is_none() {
+    // Candle reads the second before every matrix product, and without it counts the cores anew each time.
+    for name in ["CANDLE_NUM_THREADS", "RAYON_NUM_THREADS"].into_iter().filter(|name| std::env::var_os(name).is_none())
+    {
         // SAFETY: the caller promises that no other thread uses the environment.
-        unsafe { std::env::set_var(NAME, "1") };
-        // Candle reads the variable once, here. Child processes need not inherit it.
-        candle_core::utils::barrier_pool();
-        // SAFETY: as above; a pool of one starts no thread.
-        unsafe { std::env::remove_var(NAME) };
+        unsafe { std::env::set_var(name, "1") };
     }
     CLAIMED.store(true, Ordering::Relaxed);
 }
