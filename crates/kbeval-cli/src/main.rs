@@ -20,12 +20,6 @@ enum Done {
 }
 
 fn main() -> ExitCode {
-    // SAFETY: no other thread has been started.
-    #[cfg(feature = "t5")]
-    #[allow(unsafe_code)]
-    unsafe {
-        kbeval_t5::claim_cores();
-    }
     match commands::dispatch(args::Args::parse()) {
         Ok(Done::Well) => ExitCode::SUCCESS,
         Ok(Done::Failed) => ExitCode::from(1),

@@ -71,9 +71,11 @@ impl Criterion {
     }
 
     /// What to show the judge, a call each. `Ok(Err(_))` says why there is nothing to judge.
+    /// There is none where the search found nothing, which fails without a call.
     pub(crate) fn exhibits(&self, case: &Case, reply: &Reply) -> Result<Result<Vec<Exhibit>, &'static str>, String> {
         let asked = [("conversation", conversation(case)), ("question", case.question.clone())];
         let (said, reference) = (("reply", reply.text.clone()), ("reference", case.answers.join("\nor: ")));
+        let found_nothing = reply.retrieved.as_ref().is_some_and(Vec::is_empty);
         let parts = match self {
             Self::Correctness if case.answers.is_empty() => return Ok(Err("the case has no reference answer")),
             Self::Correctness => vec![reference, said],
@@ -84,9 +86,7 @@ impl Criterion {
             Self::Completeness => vec![("required", case.required_facts.join("\n")), said],
             Self::Rubric(_) => vec![("evidence", evidence(case, reply)), reference, said],
             Self::ContextRelevance => match joined(reply.retrieved.as_ref().unwrap_or(&case.context)) {
-                _ if reply.retrieved.as_ref().is_some_and(Vec::is_empty) => {
-                    vec![("evidence", "Nothing was found.".into())]
-                }
+                _ if found_nothing => return Ok(Ok(Vec::new())),
                 text if text.is_empty() => return Ok(Err("there is no evidence text")),
                 text => vec![("evidence", text)],
             },
@@ -101,6 +101,7 @@ impl Criterion {
                     claim: Some(claim),
                 };
                 return match claims.len() {
+                    1.. if evidence.is_empty() && found_nothing => Ok(Ok(Vec::new())),
                     _ if evidence.is_empty() => Ok(Err("there is no evidence text")),
                     0 => Ok(Err("the reply makes no claims")),
                     1..=MOST_CLAIMS => Ok(Ok(claims.into_iter().map(exhibit).collect())),

@@ -136,6 +136,15 @@ impl Judge {
         verdict::read(&said?, self.method, &reply.text)
     }
 
+    /// A fail that needs no call, with the lowest value of the judge's scale.
+    fn lowest(&self, reason: &str) -> Verdict {
+        match self.method {
+            Method::Grade { .. } => Verdict::fail(reason).with_value(1.0),
+            Method::PassOrFail if self.criterion != Criterion::Faithfulness => Verdict::fail(reason),
+            _ => Verdict::fail(reason).with_value(0.0),
+        }
+    }
+
     fn judge(&self, case: &Case, reply: &Reply) -> Result<Verdict, String> {
         if matches!(self.method, Method::Grade { pass_from: ..=1 | 6.. }) {
             return Err("the lowest passing grade must be from 2 to 5".into());
@@ -143,8 +152,9 @@ impl Judge {
         let exhibits = match self.criterion.exhibits(case, reply)? {
             Err(why) => return Ok(Verdict::skip(why)),
             Ok(_) if reply.text.trim().is_empty() && self.criterion != Criterion::ContextRelevance => {
-                return Ok(Verdict::fail("the reply is blank"));
+                return Ok(self.lowest("the reply is blank"));
             }
+            Ok(exhibits) if exhibits.is_empty() => return Ok(self.lowest("the search found nothing")),
             Ok(exhibits) => exhibits,
         };
         let rulings = exhibits.iter().map(|exhibit| self.ask(case, reply, exhibit)).collect::<Result<Vec<_>, _>>()?;
@@ -192,6 +202,10 @@ impl Scorer for Judge {
             "graded": matches!(self.method, Method::Grade { .. }), "model": self.model, "prompt": self.template(), "fingerprint": fingerprint,
             "calibration": calibration.map(|(record, bar)| json!({"run": record.run, "kappa": record.kappa, "bar": bar, "sample": record.sample})),
         })
+    }
+
+    fn halted(&self) -> Option<String> {
+        self.broken.get().cloned()
     }
 
     fn untrusted(&self) -> Option<String> {

@@ -193,10 +193,9 @@ impl<'a> Measures<'a> {
         self.shares.get(share).map_or_else(Count::default, |counts| counts[case as usize])
     }
 
-    /// How many outputs of the selection erred, counting only cases that `share` applies to.
-    pub(crate) fn errors_under(&self, share: &Share, selection: &[u32]) -> u64 {
-        let applicable = selection.iter().filter(|case| self.count(share, **case).of > 0);
-        applicable.map(|case| u64::from(self.count(&Share::Error, *case).hits)).sum()
+    /// Whether a check is a judge that grades from 1 to 5.
+    pub(crate) fn is_graded(&self, check: &str) -> bool {
+        self.run.manifest().scoring.scorers.get(check).is_some_and(|scorer| scorer.settings["graded"] == true)
     }
 
     /// The outputs of some cases.
@@ -207,8 +206,11 @@ impl<'a> Measures<'a> {
     /// `None` when the share applies to no output of the selection.
     pub(crate) fn rate(&self, share: &Share, selection: &[u32]) -> Option<Rate> {
         let counts = self.shares.get(share)?;
-        let tallies = self.units(selection).filter_map(|unit| pool(unit.iter().map(|case| counts[*case as usize])));
-        pass_rate(tallies, Confidence::P95).ok()
+        self.rate_of(selection, |case| counts[case as usize])
+    }
+
+    pub(crate) fn rate_of(&self, selection: &[u32], count: impl Fn(u32) -> Count) -> Option<Rate> {
+        pass_rate(self.units(selection).filter_map(|unit| pool(unit.iter().copied().map(&count))), Confidence::P95).ok()
     }
 
     pub(crate) fn check_errors(&self, check: &str, selection: &[u32]) -> u64 {
@@ -236,8 +238,13 @@ impl<'a> Measures<'a> {
             if matches!(metric, Metric::Forbidden(_)) || case.relevant_sources().next().is_some() {
                 let grades = case.expected_sources.values().map(|grade| i32::try_from(*grade).unwrap_or(i32::MAX));
                 let judgments = Judgments::graded((0..).zip(grades)).forbid(expected..expected + forbidden);
-                values
-                    .extend(of_case(&self.rankings, *position).filter_map(|ranking| metric.score(ranking, &judgments)));
+                let score = |ranking| match metric {
+                    Metric::Success(k) if case.needs_all_sources => {
+                        Metric::Recall(k).score(ranking, &judgments).map(f64::floor)
+                    }
+                    _ => metric.score(ranking, &judgments),
+                };
+                values.extend(of_case(&self.rankings, *position).filter_map(score));
             }
         }
         values

@@ -244,7 +244,7 @@ impl Figures {
             |share| rate(share).expect("a slice has a case, a case has an output, and this share applies to all");
         let check = |name: &str| {
             let (rate, amount) = (rate(Share::Check(name.into())), Amount::Value(name.into()));
-            let graded = manifest.scoring.scorers.get(name).is_some_and(|scorer| scorer.settings["graded"] == true);
+            let graded = measures.is_graded(name);
             let grades = |values: Vec<f64>| {
                 [1.0, 2.0, 3.0, 4.0, 5.0].map(|grade| values.iter().filter(|value| **value == grade).count() as u64)
             };

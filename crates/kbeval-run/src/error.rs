@@ -33,7 +33,7 @@ pub enum RunError {
         /// What it holds, and what to do.
         cause: String,
     },
-    /// The target cannot go on.
+    /// The target, or a judge, cannot go on.
     #[error("the run stopped: {0}")]
     Target(String),
     /// The stop flag was raised.

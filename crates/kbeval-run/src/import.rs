@@ -79,9 +79,15 @@ impl Runner<'_> {
         let repeats =
             entries.iter().map(|entry| entry.repeat).max().ok_or_else(|| Problem::new(source, "has no replies"))?;
         let target = json!({"kind": "recorded", "source": source, "sha256": hash_file(&staged.partial)?});
+        // The same replies are the same run, by whatever path they were reached.
+        let same = saved
+            .as_ref()
+            .map(|saved| &saved.generation.target)
+            .filter(|earlier| earlier["sha256"] == target["sha256"]);
+        let target = same.cloned().unwrap_or(target);
         let generation =
             Generation { prompt: None, repeats, seeds: Vec::new(), decoding: Value::Null, target, batch_cases: None };
-        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone());
+        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone(), self.subset_of);
         let index = Index::new(&folder.join(OUTPUTS), entries);
         if let Some(manifest) = begin(&folder, &mut manifest, saved, &cases)? {
             return Ok(Run { folder: folder.path, manifest, cases, index });
@@ -102,8 +108,13 @@ impl Runner<'_> {
             return Err(RunError::folder(out.as_ref(), "a rescoring needs a new folder, so that the old scores stay"));
         }
         let folder = Folder::lock(out.as_ref())?;
-        let mut manifest =
-            Manifest::new(&cases, parent.manifest.generation.clone(), self.rubric, parent.manifest.gates.clone());
+        let mut manifest = Manifest::new(
+            &cases,
+            parent.manifest.generation.clone(),
+            self.rubric,
+            parent.manifest.gates.clone(),
+            parent.manifest.subset_of,
+        );
         manifest.parent = Some(Parent {
             path: parent.folder.display().to_string(),
             started_at: parent.manifest.started_at.clone(),

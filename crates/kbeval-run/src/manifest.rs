@@ -34,6 +34,9 @@ pub struct Manifest {
     pub gates: Value,
     /// The SHA-256 of the cases, as JSON Lines.
     pub cases_sha256: String,
+    /// Where the cases are a subset, how many the whole set has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subset_of: Option<u64>,
     /// How the outputs were made.
     pub generation: Generation,
     /// How they were scored.
@@ -124,7 +127,13 @@ fn hash_lines<T: Serialize>(records: &[T]) -> String {
 }
 
 impl Manifest {
-    pub(crate) fn new(cases: &[Case], generation: Generation, rubric: &Rubric, gates: Value) -> Self {
+    pub(crate) fn new(
+        cases: &[Case],
+        generation: Generation,
+        rubric: &Rubric,
+        gates: Value,
+        subset_of: Option<u64>,
+    ) -> Self {
         let record = |scorer: &dyn kbeval_score::Scorer| {
             (scorer.name().to_owned(), ScorerRecord { settings: scorer.describe(), untrusted: scorer.untrusted() })
         };
@@ -142,6 +151,7 @@ impl Manifest {
             finished_at: None,
             gates,
             cases_sha256: hash_lines(cases),
+            subset_of: subset_of.filter(|all| *all > cases.len() as u64),
             generation,
             scoring,
             parent: None,

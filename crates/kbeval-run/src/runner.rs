@@ -38,6 +38,7 @@ pub struct Runner<'a> {
     pub(crate) rubric: &'a Rubric,
     pub(crate) limits: Limits,
     pub(crate) gates: Value,
+    pub(crate) subset_of: Option<u64>,
     pub(crate) concurrency: Option<usize>,
     pub(crate) retry_errors: bool,
     pub(crate) on_progress: Box<dyn Fn(Progress) + Sync + 'a>,
@@ -60,6 +61,7 @@ impl<'a> Runner<'a> {
             rubric,
             limits: Limits::default(),
             gates: Value::Null,
+            subset_of: None,
             concurrency: None,
             retry_errors: false,
             on_progress: Box::new(|_| {}),
@@ -98,6 +100,11 @@ impl<'a> Runner<'a> {
     /// The gates to record before the first call. This crate does not read them.
     pub fn gates(self, gates: impl Into<Value>) -> Self {
         Self { gates: gates.into(), ..self }
+    }
+
+    /// Records how many cases the whole set has, so that a report on some of them says that it is a subset.
+    pub fn subset_of(self, cases: usize) -> Self {
+        Self { subset_of: Some(cases as u64), ..self }
     }
 
     /// Other limits than the default ones.
@@ -157,7 +164,7 @@ impl<'a> Runner<'a> {
             batch_cases: target.batch_cases().map(|cases| cases.max(1)),
         };
         let folder = Folder::lock(out.as_ref())?;
-        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone());
+        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone(), self.subset_of);
         let saved = folder.saved()?;
         let index = match saved {
             Some(saved) => Self::resume(&folder, &mut manifest, saved, &cases)?,

@@ -49,6 +49,11 @@ impl Runner<'_> {
                 };
                 let mut slots = keys.by_ref().take(16 * threads).map(slot).collect::<Result<Vec<_>>>()?;
                 self.score_slots(&mut slots, threads, slow);
+                if let Some(cause) =
+                    self.rubric.scorers().find_map(|scorer| Some(format!("{}: {}", scorer.name(), scorer.halted()?)))
+                {
+                    return Err(RunError::Target(format!("{cause}; put that right, and run the same command again")));
+                }
                 if slow && self.is_stopping() {
                     return Err(RunError::Interrupted {
                         saved: index.entries.len() as u64,

@@ -104,7 +104,15 @@ fn a_folder_is_never_mixed_or_overwritten() {
         (Runner::new(&rubric).seed(2).run(cases(2), &right(), &out), "generation.seeds was [1] and is now [2]"),
         (Runner::new(&rubric).run(cases(2), &from_fn("v2", |_| unreachable!()), &out), "generation.target.name"),
         (Runner::new(&stricter).run(cases(2), &right(), &out), "rescore"),
-        (Runner::new(&rubric).score(cases(2), [], "r", &out), "already holds a run"),
+        (
+            Runner::new(&rubric).score(
+                cases(2),
+                [Ok(SavedReply::new(&cases(1)[0].id, 1, Ok(Reply::new("x"))))],
+                "r",
+                &out,
+            ),
+            "holds another run",
+        ),
         (Runner::new(&rubric).repeats(1001).run(cases(2), &right(), &out), "max_repeats"),
     ] {
         let message = refusal.unwrap_err().to_string();

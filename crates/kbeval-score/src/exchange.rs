@@ -135,8 +135,7 @@ impl<'a> Exchange<'a> {
     fn begins_a_period(&self, tokens: &Tokens) -> bool {
         let (text, question) = (&self.text, self.question());
         let is_year = tokens.len() == 1 && text.key(tokens.start).len() == 4;
-        let ends = (0..question.len().min(60))
-            .any(|at| matches!(question.key(at), "end" | "stop" | "close" | "last" | "finish" | "expire"));
+        let ends = self.lexicon().has(List::Ending, question, 0..question.len().min(60));
         self.matcher.flexible
             && is_year
             && !ends

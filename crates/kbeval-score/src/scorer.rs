@@ -24,6 +24,11 @@ pub trait Scorer: Send + Sync {
     fn untrusted(&self) -> Option<String> {
         None
     }
+
+    /// Why it can score nothing more, as when a judge's key is rejected. A run then stops, and can be resumed.
+    fn halted(&self) -> Option<String> {
+        None
+    }
 }
 
 macro_rules! forward {
@@ -43,6 +48,10 @@ macro_rules! forward {
 
             fn untrusted(&self) -> Option<String> {
                 (**self).untrusted()
+            }
+
+            fn halted(&self) -> Option<String> {
+                (**self).halted()
             }
         }
     )*};

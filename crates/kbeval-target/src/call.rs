@@ -9,6 +9,12 @@ use serde_json::Value;
 
 use crate::TargetError;
 
+/// What stands in place of a key.
+pub(crate) const HIDDEN: &str = "[hidden]";
+/// A shorter value, such as a tenant's name or a dummy key, is left alone in replies, where hiding it would change
+/// ordinary words.
+pub(crate) const SHORTEST_KEY: usize = 8;
+
 /// Bounds on one call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]

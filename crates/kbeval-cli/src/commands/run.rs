@@ -101,13 +101,13 @@ impl Job {
         let is_whole = self.settings.filter.is_empty() && self.settings.sample.is_none();
         let mut left_out: std::collections::HashSet<String> =
             set.cases.iter().filter(|_| !is_whole).map(|case| case.id.clone()).collect();
-        let cases = self.subset(set.cases)?;
+        let (all, cases) = (set.cases.len(), self.subset(set.cases)?);
         for case in &cases {
             left_out.remove(&case.id);
         }
         self.warn_of_judges(&serde_json::Value::Null);
         let replies = replies.filter(|reply| !reply.as_ref().is_ok_and(|reply| left_out.contains(&reply.case_id)));
-        Ok(self.scorer()?.score(cases, replies, &source, &self.out)?)
+        Ok(self.scorer()?.subset_of(all).score(cases, replies, &source, &self.out)?)
     }
 
     fn subset(&self, cases: Vec<Case>) -> Result<Vec<Case>> {
@@ -125,7 +125,8 @@ impl Job {
     }
 
     fn call(&self, cases: Vec<Case>, retry_errors: bool) -> Result<Run> {
-        let (settings, meter) = (&self.settings, Meter::new("{pos}/{len}"));
+        let (settings, meter, all, cases) =
+            (&self.settings, Meter::new("{pos}/{len}"), cases.len(), self.subset(cases)?);
         let runner = self
             .runner()
             .repeats(settings.repeats.unwrap_or(1))
@@ -152,7 +153,7 @@ impl Job {
                 done == resumed,
             );
         };
-        Ok(runner.stop_flag(console::stop_flag()?).on_progress(show).run(cases, &target, &self.out)?)
+        Ok(runner.subset_of(all).stop_flag(console::stop_flag()?).on_progress(show).run(cases, &target, &self.out)?)
     }
 
     fn finish(&self, run: &Run, json: bool) -> Result<Done> {
@@ -160,8 +161,16 @@ impl Job {
             .map_err(|error| format!("{error}\nThe run itself is saved in {}", self.out.display()))?;
         report.save_with_run()?;
         let done = decide(&report, &self.reporting, json)?;
-        let errors = report.summary().overall.errors.count;
-        if errors > 0 && run.manifest().generation.prompt.is_some() && run.manifest().parent.is_none() {
+        let overall = &report.summary().overall;
+        let failed_calls: u64 = report.summary().behaviors.values().filter_map(|detected| detected.get("error")).sum();
+        if self
+            .judges
+            .iter()
+            .any(|judge| overall.checks.get(judge.name()).is_some_and(|check| check.errors > failed_calls))
+        {
+            say("\nA judge gave errors. Rescoring makes its failed calls again.");
+        }
+        if failed_calls > 0 && run.manifest().generation.prompt.is_some() && run.manifest().parent.is_none() {
             say("\nTo make failed calls again, add --retry-errors to the same command.");
         }
         say(format_args!(
@@ -184,11 +193,18 @@ pub(super) fn run(args: RunArgs, mut settings: Settings, json: bool) -> Result<D
     if settings.target.replies.is_some() && settings.repeats.is_some_and(|repeats| repeats != 1) {
         return Err("recorded replies cannot be repeated; their own `repeat` column numbers them".into());
     }
+    // Only a T5 target runs batches. A judge's single calls are faster with all cores on each.
+    #[cfg(feature = "t5")]
+    #[allow(unsafe_code)]
+    if settings.target.t5.is_some() {
+        // SAFETY: nothing has started a thread yet.
+        unsafe { kbeval_t5::claim_cores() };
+    }
     let job = Job::new(args.scoring, settings, None)?;
     let set = job.cases()?;
     let run = match &job.settings.target.replies {
         Some(replies) => job.score(set, Some(replies))?,
-        None => job.call(job.subset(set.cases)?, args.retry_errors)?,
+        None => job.call(set.cases, args.retry_errors)?,
     };
     job.finish(&run, json)
 }

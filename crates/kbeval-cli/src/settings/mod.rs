@@ -59,9 +59,13 @@ impl Settings {
             let is_misplaced = ["gates", "cases", "out", "repeats", "contract", "baseline"]
                 .iter()
                 .any(|key| error.message().contains(&format!("unknown field `{key}`")));
+            let quoted = error
+                .message()
+                .split_once("string \"")
+                .and_then(|(before, rest)| Some(format!("{before}string{}", rest.rsplit_once('"')?.1)));
             format!(
                 "{name}, line {line}: {}{}",
-                error.message(),
+                quoted.as_deref().unwrap_or(error.message()),
                 if is_misplaced { "; that key belongs above the first [table]" } else { "" }
             )
         })?;

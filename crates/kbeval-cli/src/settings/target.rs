@@ -20,7 +20,7 @@ pub(crate) struct TargetSettings {
     command: Option<String>,
     http: Option<String>,
     openai: Option<String>,
-    pub(super) t5: Option<String>,
+    pub(crate) t5: Option<String>,
     pub(crate) replies: Option<PathBuf>,
     method: Option<String>,
     headers: Headers,

@@ -1,3 +1,4 @@
 //! Reading, writing and keeping up test sets.
 
 mod files;
+mod upkeep;

@@ -13,7 +13,7 @@ use crate::measures::Measures;
 use crate::metric::Share;
 
 /// The share of outputs that may be errors, unless a gate on the whole run's error rate says otherwise.
-const TOLERATED_ERRORS: f64 = 0.05;
+pub(super) const TOLERATED_ERRORS: f64 = 0.05;
 
 /// What the gates say of a release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -76,6 +76,8 @@ pub struct Decision {
     pub faults: Vec<String>,
     /// How the gates differ from those recorded before the first call, if they do.
     pub gates_changed: Option<String>,
+    /// For a smoke test, how many cases were run and how many the whole set has. The answer is about those alone.
+    pub subset: Option<(u64, u64)>,
 }
 
 impl Decision {
@@ -94,12 +96,13 @@ impl Decision {
         });
         let tolerance = own_tolerance.reduce(f64::min).unwrap_or(TOLERATED_ERRORS);
         let baseline = match baseline {
-            Some(pairing) => Some((pairing, faults(pairing.before, tolerance.max(TOLERATED_ERRORS))?)),
+            Some(pairing) => Some((pairing, unsoundness(pairing.before.run)?)),
             None => None,
         };
         let judge = Judge { measures, baseline, tolerance };
         let results: Vec<GateResult> = gates.0.iter().map(|gate| judge.check(gate)).collect();
-        let faults = faults(measures, tolerance)?;
+        let mut faults = unsoundness(measures.run)?;
+        faults.extend(too_many_errors(measures, &measures.select(|_| true), tolerance));
         let release = match () {
             () if gates.is_empty() => Release::NoGates,
             () if faults.is_empty() && results.iter().all(|result| result.verdict == GateVerdict::Held) => {
@@ -107,7 +110,8 @@ impl Decision {
             }
             () => Release::Hold,
         };
-        Ok(Self { release, gates: results, faults, gates_changed: changes(gates, measures.run) })
+        let subset = measures.run.manifest().subset_of.map(|all| (measures.run.cases().len() as u64, all));
+        Ok(Self { release, gates: results, faults, subset, gates_changed: changes(gates, measures.run) })
     }
 
     /// The answer and its main reason, in a line.
@@ -120,14 +124,18 @@ impl Decision {
         let with = |verdict| self.gates.iter().filter(|gate| gate.verdict == verdict).count();
         let (failed, few, all) =
             (with(GateVerdict::Failed), with(GateVerdict::TooFewCases), count(self.gates.len(), "gate"));
-        match (self.release, failed, few) {
+        let (word, why): (_, String) = match (self.release, failed, few) {
             (Release::NoGates, ..) => ("No gates set", "this run says nothing about shipping".into()),
             (Release::Ship, ..) => ("Ship", format!("{} of {all} held", self.gates.len())),
             (_, 0, 0) => ("Hold", "the run cannot be trusted".into()),
             (_, _, 0) => ("Hold", format!("{failed} of {all} failed")),
             (_, 0, _) => ("Hold", format!("there are too few cases for {few} of {all}")),
             _ => ("Hold", format!("{failed} of {all} failed, and there are too few cases for {few} more")),
-        }
+        };
+        (
+            word,
+            self.subset.iter().fold(why, |why, (run, all)| format!("{why}, on a subset of only {run} of {all} cases")),
+        )
     }
 }
 
@@ -140,12 +148,6 @@ pub(crate) fn unsoundness(run: &Run) -> Result<Vec<String>, RunError> {
         .into_iter()
         .map(|fault| format!("it does not match its checksums: {fault}"))
         .collect())
-}
-
-fn faults(measures: &Measures<'_>, tolerance: f64) -> Result<Vec<String>, RunError> {
-    let mut faults = unsoundness(measures.run)?;
-    faults.extend(too_many_errors(measures, &measures.select(|_| true), tolerance));
-    Ok(faults)
 }
 
 pub(super) fn too_many_errors(measures: &Measures<'_>, cases: &[u32], tolerance: f64) -> Option<String> {

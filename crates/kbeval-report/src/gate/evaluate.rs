@@ -1,13 +1,15 @@
 //! Checking one gate against a run.
 
+use kbeval_case::Case;
 use kbeval_retrieval::Metric;
+use kbeval_score::Stage;
 use kbeval_stats::{Confidence, Interval, Mean, Percentiles, Rate, cases_for_lower_bound, cases_to_rule_out};
 
-use super::decision::too_many_errors;
+use super::decision::{TOLERATED_ERRORS, too_many_errors};
 use super::{Claim, Gate, GateResult, GateVerdict, Limit, Measure, NO_BASELINE, no_such_check};
 use crate::compare::Pairing;
 use crate::format::{self, count, milliseconds, percent, some_of};
-use crate::measures::Measures;
+use crate::measures::{Count, Measures};
 use crate::metric::{Amount, Share};
 
 /// A mean of fractions that equals a threshold may miss it by this much.
@@ -60,6 +62,9 @@ impl Judge<'_> {
 
     fn outcome(&self, gate: &Gate) -> Outcome {
         let (measures, cases) = (self.measures, self.measures.select(|case| gate.covers(case)));
+        if let Some(cause) = gate.shadowing(|name| measures.checks().contains(&name)) {
+            return Err(cause);
+        }
         if let Some(name) = gate.check() {
             if !measures.checks().contains(&name) {
                 return Err(no_such_check(name));
@@ -110,7 +115,16 @@ impl Judge<'_> {
             }
             Measure::Mean(amount) => {
                 let unknown = match amount {
-                    Amount::Value(check) => measures.check_errors(check, cases),
+                    Amount::Value(check) if measures.is_graded(check) && limit.is_floor && limit.value <= 1.0 => {
+                        return Err(format!(
+                            "`{check}` grades from 1 to 5, so any run would meet this; give a grade, or use `{check} rate`"
+                        ));
+                    }
+                    // An output that failed or erred without a value must not raise the mean by its absence.
+                    Amount::Value(check) => {
+                        let checked = measures.rate(&Share::Check(check.clone()), cases).map_or(0, |rate| rate.total);
+                        checked.saturating_sub(measures.amounts(amount, cases).len() as u64)
+                    }
                     Amount::Cost => measures.outputs(cases) - measures.amounts(amount, cases).len() as u64,
                 };
                 if unknown as f64 > self.tolerance * measures.outputs(cases) as f64 {
@@ -160,20 +174,33 @@ impl Judge<'_> {
         let is_absolute = limit.value == f64::from(limit.is_floor);
         let finding = rate_meets(&rate, limit)
             .map_err(|measured| if is_absolute { format!("{measured}; see {}", ids()) } else { measured })?;
-        let unseen = match share {
-            Share::Error => 0,
-            // Where a stage was observed at all, a failed call is one in which it was not.
-            Share::Stage(_) => measures.errors_under(&Share::Error, cases),
-            _ if limit.is_floor => 0,
-            _ => measures.errors_under(share, cases),
+        // What was not seen must not help, so the gate has to hold with each such output counted against it.
+        let unseen = |case: u32| {
+            let (seen, erred) = (measures.count(share, case), measures.count(&Share::Error, case));
+            match share {
+                Share::Stage(stage) if stage_applies(*stage, measures.case(case)) => erred.of - seen.of,
+                Share::Error | Share::Stage(_) => 0,
+                _ if limit.is_floor => 0,
+                _ => erred.hits.min(seen.of - seen.hits),
+            }
         };
-        if is_absolute && unseen > 0 {
-            return Err(format!(
-                "{} could not be checked because of errors; retry those first",
-                count(unseen, "output")
-            ));
+        let worst = |case: u32| match (measures.count(share, case), share) {
+            (Count { hits, of }, Share::Stage(_)) => Count { hits, of: of + unseen(case) },
+            (Count { hits, of }, _) => Count { hits: hits + unseen(case), of },
+        };
+        match (cases.iter().map(|case| u64::from(unseen(*case))).sum::<u64>(), measures.rate_of(cases, worst)) {
+            (outputs @ 1.., Some(worst))
+                if !matches!(rate_meets(&worst, limit), Ok(Finding::Held(_)))
+                    && matches!(finding, Finding::Held(_)) =>
+            {
+                Err(format!(
+                    "{}, but {} could not be checked, for errors or for lack of a report",
+                    format::rate(&rate),
+                    count(outputs, "output")
+                ))
+            }
+            _ => Ok(finding),
         }
-        Ok(finding)
     }
 
     fn repeats(&self, k_of_n: Option<(u32, u32)>, cases: &[u32]) -> Outcome {
@@ -193,13 +220,19 @@ impl Judge<'_> {
         if short.is_empty() { Ok(Finding::Held(measured)) } else { Err(format!("{measured}; see {}", some_of(short))) }
     }
 
-    fn pairing(&self) -> Result<&Pairing<'_>, String> {
+    fn pairing(&self, cases: &[u32]) -> Result<&Pairing<'_>, String> {
         let (pairing, faults) = self.baseline.as_ref().ok_or(NO_BASELINE)?;
-        faults.first().map_or(Ok(pairing), |fault| Err(format!("the baseline cannot be trusted: {fault}")))
+        let partners =
+            pairing.before.by_unit(cases.iter().filter_map(|case| pairing.partners[*case as usize]).collect());
+        let fault = faults
+            .first()
+            .cloned()
+            .or_else(|| too_many_errors(pairing.before, &partners, self.tolerance.max(TOLERATED_ERRORS)));
+        fault.map_or(Ok(pairing), |fault| Err(format!("the baseline cannot be trusted: {fault}")))
     }
 
     fn nothing_broke(&self, cases: &[u32]) -> Outcome {
-        let pairing = self.pairing()?;
+        let pairing = self.pairing(cases)?;
         let stable: Vec<u32> = cases
             .iter()
             .copied()
@@ -217,7 +250,7 @@ impl Judge<'_> {
     }
 
     fn no_regression(&self, margin: f64, cases: &[u32]) -> Outcome {
-        let (units, test) = self.pairing()?.test(cases).ok_or("no case here is shared with the baseline")?;
+        let (units, test) = self.pairing(cases)?.test(cases).ok_or("no case here is shared with the baseline")?;
         let measured = format!("{} over {}", format::change(&test.difference), count(units, "shared case"));
         match cases_to_rule_out(margin, &test, Confidence::P95) {
             _ if test.difference.lower > -margin => Ok(Finding::Held(measured)),
@@ -260,5 +293,13 @@ fn mean_meets(mean: &Mean, limit: Limit) -> Outcome {
             Ok(Finding::TooFew(measured, (mean.units as f64 * ((mean.estimate - bound) / room).powi(2)).ceil() as u64))
         }
         Some(_) => Err(measured),
+    }
+}
+
+fn stage_applies(stage: Stage, case: &Case) -> bool {
+    match stage {
+        Stage::Permission => !case.forbidden_sources.is_empty(),
+        Stage::Read => !case.answers.is_empty() || !case.required_facts.is_empty(),
+        _ => case.relevant_sources().next().is_some(),
     }
 }

@@ -107,7 +107,7 @@ impl Gates {
             Some(name) if name != "citations" && rubric.check(name).is_none() => {
                 Some(fault(&gate.sentence, no_such_check(name)))
             }
-            _ => None,
+            _ => gate.shadowing(|name| rubric.check(name).is_some()).map(|cause| fault(&gate.sentence, cause)),
         };
         Problems::check(self.0.iter().filter_map(problem).collect())
     }
@@ -158,6 +158,17 @@ impl Gate {
             Claim::Threshold { measure: Measure::Share(Share::Leak), .. } => Some("canary"),
             _ => None,
         }
+    }
+
+    /// Why its metric is ambiguous, where a check is named so that `CHECK rate` is also a built-in metric.
+    fn shadowing(&self, is_check: impl Fn(&str) -> bool) -> Option<String> {
+        let Claim::Threshold { measure: Measure::Share(share), .. } = &self.claim else { return None };
+        let name = share.to_string();
+        let is_written = self.sentence.to_lowercase().contains(&name);
+        let check = name
+            .strip_suffix(" rate")
+            .filter(|check| is_written && !matches!(share, Share::Check(_)) && is_check(check))?;
+        Some(format!("`{name}` is built in, and a check is also called `{check}`; rename the check"))
     }
 
     fn needs_baseline(&self) -> bool {

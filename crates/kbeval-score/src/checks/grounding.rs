@@ -25,7 +25,8 @@ fn supports(overlaps: &[Option<(f64, f64)>]) -> Vec<f64> {
 }
 
 pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
-    if exchange.evidence().is_empty() {
+    // A search that found nothing supports no claim.
+    if exchange.evidence().is_empty() && !exchange.reply.retrieved.as_ref().is_some_and(Vec::is_empty) {
         return Verdict::skip("there is no evidence text to compare with");
     }
     let claims = claims(exchange);

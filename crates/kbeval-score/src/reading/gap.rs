@@ -81,7 +81,8 @@ impl Cues<'_, '_> {
         });
         let answers = |claim: &&Tokens| {
             let wanted = || self.figures(claim).any(|at| self.wanted() == Some(self.measure(at)));
-            let relevant = || self.has_figure(claim) || self.overlap_with_question(claim).1 > 0;
+            let is_other_kind = |at: usize| self.wanted().is_some_and(|wanted| wanted != self.measure(at));
+            let relevant = || !self.figures(claim).all(is_other_kind) || self.overlap_with_question(claim).1 > 0;
             match self.describes_evidence(claim) {
                 true => !on_topic && wanted(),
                 false => {

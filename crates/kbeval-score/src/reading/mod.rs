@@ -85,7 +85,10 @@ impl Reading {
         (reading.gap, reading.blames_evidence) = (cues.gap(&reading), !cues.gaps.is_empty());
         if let Some(tokens) = cues.handovers.first().or(cues.directions.first()) {
             let unsure = cues.handovers.is_empty()
-                && cues.claims.iter().any(|claim| !cues.has(List::Advice, &cues.sentence(claim)));
+                && cues.claims.iter().any(|claim| {
+                    !cues.has(List::Advice, &cues.sentence(claim))
+                        && (cues.has_figure(claim) || cues.overlap_with_question(claim).1 > 0 || cues.claims.len() > 2)
+                });
             reading.escalation = Shown::Yes { tokens: tokens.clone(), unsure };
         }
         reading.detected = Some(reading.foremost(&cues));

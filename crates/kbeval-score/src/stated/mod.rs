@@ -147,11 +147,13 @@ impl Finder<'_> {
         let (text, lexicon) = (self.text, self.lexicon());
         let negation = lexicon.at(List::DoesNot, text, tokens.end).filter(|_| text.gap(tokens.end) <= Gap::Space);
         let asked = |word: &str| (0..question.len().min(240)).any(|at| same_word(question.key(at), word));
-        negation.is_some_and(|negation| {
-            !lexicon.has(List::Negator, question, 0..question.len().min(240))
-                && lexicon.is_content(text, negation.end)
-                && asked(text.key(negation.end))
-        })
+        let wants = |list| lexicon.has(list, question, 0..question.len().min(240));
+        // Asked who it is, "Ann is not the approver" denies Ann, whatever the role is called.
+        let names_a_role = |at: usize| {
+            wants(List::WantsPerson) && lexicon.is(List::Be, text, tokens.end) && text.gap(at + 1) >= Gap::Comma
+        };
+        let role = negation.map(|negation| negation.end).filter(|at| *at < text.len() && lexicon.is_content(text, *at));
+        role.is_some_and(|at| !wants(List::Negator) && (asked(text.key(at)) || names_a_role(at)))
     }
 
     fn is_title(&self, tokens: &Tokens, clause: &Tokens) -> bool {

@@ -41,3 +41,8 @@ fn check_rows(path: &str) {
 fn hard_examples() {
     check_rows("rules/examples.jsonl");
 }
+
+#[test]
+fn replies_in_many_styles() {
+    check_rows("rules/varied.jsonl");
+}

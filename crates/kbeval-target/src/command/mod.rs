@@ -10,7 +10,7 @@ use std::time::Instant;
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use self::process::Process;
+use self::process::{Process, without_keys};
 use crate::call::{Canceller, excerpt, milliseconds, reported_error};
 use crate::{CallLimits, Target, TargetError};
 
@@ -84,7 +84,7 @@ impl Target for CommandTarget {
             process.send(&line);
             let cause = match watch.receive(&process.lines, self.limits.timeout)? {
                 Ok(line) if line.len() > self.limits.max_record_bytes => self.limits.too_long(),
-                Ok(line) => match parse(&line, request) {
+                Ok(line) => match parse(&without_keys(&line), request) {
                     Ok(result) => {
                         let latency = Some(milliseconds(started.elapsed()));
                         self.idle().push((request.repeat, process.settled()));
@@ -93,7 +93,7 @@ impl Target for CommandTarget {
                             reply
                         });
                     }
-                    Err(cause) => format!("{cause}; the command printed: {}", excerpt(&String::from_utf8_lossy(&line))),
+                    Err(cause) => format!("{cause}; the command printed: {}", excerpt(&without_keys(&line))),
                 },
                 Err(RecvTimeoutError::Timeout) => {
                     format!(
@@ -126,8 +126,8 @@ impl Target for CommandTarget {
 }
 
 /// The reply or failure that a line reports, or why it is neither.
-fn parse(line: &[u8], request: &Request) -> Result<Result<Reply, TargetError>, String> {
-    let mut json: Value = serde_json::from_slice(line).map_err(|_| "the reply is not JSON")?;
+fn parse(line: &str, request: &Request) -> Result<Result<Reply, TargetError>, String> {
+    let mut json: Value = serde_json::from_str(line).map_err(|_| "the reply is not JSON")?;
     let echoed = json.as_object_mut().ok_or("the reply is not a JSON object")?.remove("case_id");
     if echoed.is_some_and(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned) != request.case_id) {
         return Err("the reply is for another case".into());

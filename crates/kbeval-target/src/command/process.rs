@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::call::excerpt;
+use crate::call::{HIDDEN, SHORTEST_KEY, excerpt};
 
 /// How long a process gets to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -56,7 +56,7 @@ impl Process {
             let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
             while let Ok(read @ 1..) = stderr.read(&mut chunk) {
                 tail.extend(&chunk[..read]);
-                tail.drain(..tail.len().saturating_sub(280));
+                tail.drain(..tail.len().saturating_sub(1 << 14));
             }
             said.send(tail)
         });
@@ -94,7 +94,8 @@ impl Process {
     /// Ends it, and adds the end of its standard error to `cause`.
     pub(super) fn explain(mut self, cause: &str) -> String {
         self.kill();
-        match excerpt(&String::from_utf8_lossy(&self.last_words.recv_timeout(GRACE).unwrap_or_default())) {
+        let said = without_keys(&self.last_words.recv_timeout(GRACE).unwrap_or_default());
+        match excerpt(&said[said.ceil_char_boundary(said.len().saturating_sub(280))..]) {
             said if said.is_empty() => cause.into(),
             said => format!("{cause}; its standard error ends: {said}"),
         }
@@ -111,6 +112,17 @@ impl Process {
         let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.child.id().to_string()]).output();
         let _ = self.child.kill();
     }
+}
+
+/// What a command printed, without the values of the variables that it inherits and that are named like keys.
+pub(super) fn without_keys(printed: &[u8]) -> String {
+    let is_key =
+        |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|ending| name.to_uppercase().ends_with(ending));
+    let keys = std::env::vars_os()
+        .filter(|(name, _)| is_key(&name.to_string_lossy()))
+        .filter_map(|(_, value)| value.into_string().ok());
+    keys.filter(|key| key.len() >= SHORTEST_KEY)
+        .fold(String::from_utf8_lossy(printed).into_owned(), |text, key| text.replace(&key, HIDDEN))
 }
 
 impl Drop for Process {

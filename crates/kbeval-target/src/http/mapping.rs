@@ -16,8 +16,8 @@ const PASSAGE_PARTS: [&str; 4] = ["id", "text", "source", "score"];
 struct Field {
     written: String,
     path: JsonPath,
-    /// For a path with a wildcard or filter, the list that it goes through, and whether it filters that.
-    through: Option<(JsonPath, bool)>,
+    /// For a path with a wildcard or filter, the list that it goes through, and the items that it selects there.
+    through: Option<(JsonPath, JsonPath)>,
 }
 
 #[derive(Debug)]
@@ -34,10 +34,7 @@ impl Mapping {
             }
             let path = JsonPath::parse(written)
                 .map_err(|error| format!("`{name}`: {written:?} is not a JSONPath such as $.answer: {error}"))?;
-            let fork = ["[*]", ".*", "[?"].iter().filter_map(|mark| written.find(mark)).min();
-            let through =
-                fork.and_then(|at| Some((JsonPath::parse(&written[..at]).ok()?, written[at..].starts_with("[?"))));
-            Ok((name.clone(), Field { written: written.clone(), path, through }))
+            Ok((name.clone(), Field { written: written.clone(), path, through: through(written) }))
         };
         let mut paths = paths.clone();
         if !paths.is_empty() {
@@ -65,8 +62,23 @@ impl Mapping {
     fn fields(&self, json: &Value) -> Result<Map<String, Value>, String> {
         let mut fields = Map::new();
         for (name, field) in self.0.iter().filter(|(name, _)| Reply::FIELDS.contains(&name.as_str())) {
-            let value = match &field.path.query(json).all()[..] {
-                [] => field.empty_list(json).filter(|_| name != "text").unwrap_or_default(),
+            let (found, items) = (field.path.query(json).all(), field.items(json));
+            // A path finds nothing both in an empty list and when it is misspelt. Only the first means "nothing was
+            // retrieved", and an item that went unseen could be a forbidden source.
+            let is_flat = field.written.matches(['*', '?']).count() == 1 && !found.iter().any(|value| value.is_array());
+            if PASSAGE_LISTS.contains(&&**name)
+                && is_flat
+                && items.as_ref().is_some_and(|items| items.len() > found.len())
+            {
+                return Err(format!("an item of `{name}` has nothing at {}", field.written));
+            }
+            let value = match &found[..] {
+                [] if items.is_some_and(|items| items.is_empty())
+                    && (PASSAGE_LISTS.contains(&&**name) || name == "extracts") =>
+                {
+                    Value::Array(Vec::new())
+                }
+                [] => Value::Null,
                 [only] => (*only).clone(),
                 parts if matches!(&**name, "text" | "reasoning") => {
                     parts.iter().filter_map(|part| part.as_str()).collect::<Vec<_>>().join("\n").into()
@@ -104,10 +116,16 @@ impl Mapping {
 }
 
 impl Field {
-    /// A path finds nothing both in an empty list and when it is misspelt. Only the first means "nothing was
-    /// retrieved"; the second stays unreported, so that it cannot pass a check for forbidden sources.
-    fn empty_list(&self, json: &Value) -> Option<Value> {
-        let (path, filters) = self.through.as_ref()?;
-        (path.query(json).first()?.as_array()?.is_empty() || *filters).then(|| Value::Array(Vec::new()))
+    /// The items that the path's first wildcard or filter selects, if it goes through a list at all.
+    fn items<'a>(&self, json: &'a Value) -> Option<Vec<&'a Value>> {
+        let (list, items) = self.through.as_ref()?;
+        list.query(json).first().filter(|list| list.is_array() || list.is_object()).map(|_| items.query(json).all())
     }
+}
+
+/// The paths up to a path's first wildcard or filter, without and with it.
+fn through(path: &str) -> Option<(JsonPath, JsonPath)> {
+    let fork = ["[*]", ".*", "[?"].iter().filter_map(|mark| path.find(mark)).min()?;
+    let mut ends = path.match_indices([']', '*']).map(|(at, _)| at + 1).filter(|end| *end > fork);
+    Some((JsonPath::parse(&path[..fork]).ok()?, ends.find_map(|end| JsonPath::parse(&path[..end]).ok())?))
 }

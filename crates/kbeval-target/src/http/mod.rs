@@ -8,7 +8,7 @@ use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
 use self::mapping::Mapping;
-use crate::web::{Call, Client, Filler, placeholders, strings};
+use crate::web::{Call, Client, Filler, HIDDEN, placeholders, strings};
 use crate::{CallLimits, Target, TargetError};
 
 /// An assistant behind HTTP. By default it is posted a [`Request`] and returns a [`Reply`].
@@ -157,6 +157,12 @@ impl Target for HttpTarget {
                 .then(|| if self.sends_whole_request() { json!(request) } else { filler.json(&settings.body) }),
         })?;
         let mut reply = self.mapping.read(json).map_err(TargetError::failed)?;
+        let passages = [&reply.retrieved, &reply.picked, &reply.citations].into_iter().flatten().flatten();
+        if passages.flat_map(|passage| [&passage.id, &passage.source]).flatten().any(|id| id.contains(HIDDEN)) {
+            return Err(TargetError::failed(
+                "a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template",
+            ));
+        }
         reply.latency_ms.get_or_insert(latency);
         Ok(reply)
     }

@@ -18,6 +18,8 @@ pub(crate) use self::template::Filler;
 pub(crate) use self::template::messages;
 #[cfg(feature = "http")]
 pub(crate) use self::template::{placeholders, strings};
+#[cfg(feature = "http")]
+pub(crate) use crate::call::HIDDEN;
 use crate::call::{Canceller, excerpt, milliseconds, reported_error};
 use crate::{CallLimits, TargetError};
 

@@ -7,10 +7,7 @@ use serde_json::Value;
 
 use super::template::{percent_encode, placeholders};
 use crate::TargetError;
-
-/// A shorter value, such as a tenant's name or a dummy key, is left alone in replies, where hiding it would change
-/// ordinary words. In messages every value is hidden.
-const SHORTEST_KEY: usize = 8;
+use crate::call::{HIDDEN, SHORTEST_KEY};
 
 /// The value of each `env.NAME` placeholder.
 pub(crate) struct Secrets(BTreeMap<String, String>);
@@ -57,15 +54,36 @@ impl Secrets {
     }
 
     fn replace(&self, mut text: String, shortest: usize) -> String {
-        let mut secrets: Vec<&String> = self.0.values().filter(|secret| secret.len() >= shortest).collect();
+        let mut secrets: Vec<&String> =
+            self.0.values().filter(|secret| secret.len() >= shortest && !is_plain_address(secret)).collect();
         // One key may be the start of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         for secret in secrets {
             for form in [secret.clone(), percent_encode(secret), secret.replace('/', "\\/")] {
-                text = text.replace(&form, "[hidden]");
+                text = text.replace(&form, HIDDEN);
             }
         }
         text
+    }
+}
+
+/// A server's bare address is no key, and the ids of its documents may well begin with it.
+fn is_plain_address(value: &str) -> bool {
+    let host = value.strip_prefix("https://").or(value.strip_prefix("http://"));
+    host.is_some_and(|host| !host.trim_end_matches('/').contains(['@', '?', '/']))
+}
+
+/// Every field of a JSON value that holds a text, however deep.
+fn text_fields(json: &Value) -> Vec<(&str, &str)> {
+    match json {
+        Value::Array(items) => items.iter().flat_map(text_fields).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(name, value)| {
+                value.as_str().map_or_else(|| text_fields(value), |text| vec![(name.as_str(), text)])
+            })
+            .collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -75,26 +93,18 @@ pub(super) fn refuse_literal_keys(url: &str, headers: &[(&str, &str)], body: &Va
     let password = authority.rsplit_once('@').map(|(user, _)| ("password", user));
     let query =
         url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&').filter_map(|pair| pair.split_once('=')));
-    let fields =
-        body.as_object().into_iter().flatten().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)));
-    let is_literal_key = |(name, value): &(&str, &str)| {
-        let name: String = name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase();
-        let endings = [
-            "authorization",
-            "apikey",
-            "subscriptionkey",
-            "accesskey",
-            "accesstoken",
-            "authtoken",
-            "apitoken",
-            "secret",
-            "password",
-            "cookie",
-        ];
-        (matches!(&*name, "key" | "token") || endings.iter().any(|ending| name.ends_with(ending)))
-            && placeholders(value).is_empty()
+    let ends_in = |name: &str, endings: &[&str]| {
+        let name = name.replace(['-', '_'], "").to_lowercase();
+        endings.iter().any(|ending| name.ends_with(ending))
     };
-    match password.into_iter().chain(query).chain(fields).chain(headers.iter().copied()).find(is_literal_key) {
+    // In a body, a bare `key` or `token` is as likely to name a filter.
+    let in_body = text_fields(body).into_iter().filter(|(name, _)| {
+        ends_in(name, &["apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "secret", "password"])
+    });
+    let elsewhere = query
+        .chain(headers.iter().copied())
+        .filter(|(name, _)| ends_in(name, &["authorization", "key", "token", "secret", "password", "cookie"]));
+    match password.into_iter().chain(in_body).chain(elsewhere).find(|(_, value)| placeholders(value).is_empty()) {
         Some((name, _)) => Err(TargetError::fatal(format!(
             "`{name}` holds a key, which would be saved with the run; put it in an environment variable, and write {{env.NAME}}"
         ))),

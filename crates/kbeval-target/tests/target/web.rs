@@ -29,13 +29,35 @@ fn templates_keep_text_as_text_and_paths_find_the_reply() {
         .reply_field("retrieved_id", "$.doc")
         .reply_field("retrieved_text", "$.body")
         .reply_field("citations", "$.cited[*].id")
-        .reply_field("picked", "$.hits[*].misspelt");
+        .reply_field("picked", "$.misspelt[*].doc");
     let reply = target.build().unwrap().answer(&request()).unwrap();
     assert_eq!((&*reply.text, reply.retrieved), ("Yes", Some(vec![Passage::new("7", "t")])));
     assert_eq!((reply.citations, reply.picked), (Some(vec![]), None));
     let (head, body) = seen.recv().unwrap();
     assert!(head.starts_with("POST /ask?q=Is%20%22a%26b%22%20%7Bseed%7D%3F%0A HTTP"), "{head}");
     assert_eq!(body, json!({"q": "Q: Is \"a&b\" {seed}?\n", "n": 1}));
+}
+
+#[test]
+fn no_source_goes_unseen() {
+    let hits =
+        json!({"text": "x", "hits": [{"id": "a", "n": 2}, {"n": 1}], "links": [format!("{KEY}/pay")]}).to_string();
+    let retrieved = |path: &str| {
+        let target = HttpTarget::builder(serve(&[(OK, &hits)]).0)
+            .api_key_env(KEY_VARIABLE)
+            .reply_field("retrieved", path)
+            .build()
+            .unwrap();
+        target.answer(&request()).map(|reply| reply.retrieved.unwrap().len()).map_err(|error| error.to_string())
+    };
+    assert_eq!(["$.hits[?@.n>1].id", "$.hits[?@.n>2].id"].map(retrieved), [Ok(1), Ok(0)]);
+    for (path, cause) in [
+        ("$.hits[*].id", "has nothing at"),
+        ("$.hits[?@.n>1].misspelt", "has nothing at"),
+        ("$.links", "which is hidden"),
+    ] {
+        assert!(retrieved(path).unwrap_err().contains(cause), "{path}");
+    }
 }
 
 #[test]
@@ -72,6 +94,8 @@ fn bad_settings_are_refused_before_any_call() {
         (HttpTarget::builder("http://ann:hunter2@127.0.0.1:1"), "`password` holds a key"),
         (HttpTarget::builder("http://127.0.0.1:1/?api_key=hunter2"), "`api_key` holds a key"),
         (builder().header("Authorization", "Bearer hunter2"), "`Authorization` holds a key"),
+        (builder().header("Private-Token", "hunter2"), "`Private-Token` holds a key"),
+        (builder().body(json!({"q": "{question}", "auth": {"apiKey": "hunter2"}})), "`apiKey` holds a key"),
         (builder().header("X-Key", "{env.KBEVAL_UNSET}"), "KBEVAL_UNSET is not set"),
         (builder().body(json!({"q": "{qestion}"})), "{qestion}"),
         (builder().body(json!({"q": "hello"})), "no template has {question}"),
