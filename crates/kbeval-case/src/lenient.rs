@@ -7,7 +7,8 @@ use serde_json::Value;
 pub(crate) fn into_text(value: Value) -> Result<String, String> {
     match value {
         Value::String(text) => Ok(text),
-        Value::Number(number) => Ok(number.to_string()),
+        // Data frames write the id 7 as 7.0.
+        Value::Number(number) => Ok(number.to_string().trim_end_matches(".0").into()),
         Value::Null => Err("expected a text, found null".into()),
         Value::Bool(_) => Err("expected a text, found true or false".into()),
         Value::Array(_) => Err("expected a text, found a list".into()),

@@ -29,6 +29,7 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     match (zeros(0), zeros(1)) {
         (0, odd) if odd > start.len() / 8 => return UTF_16LE,
         (even, 0) if even > start.len() / 8 => return UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => return UTF_8,
         _ => {}
     }
     // UTF-8 with a few bytes pasted in from elsewhere would be garbled throughout if it were read as anything else.

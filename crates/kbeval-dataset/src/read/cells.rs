@@ -82,6 +82,13 @@ pub(crate) fn truth(text: &str) -> Result<bool, String> {
 }
 
 fn number(text: &str) -> Result<Value, String> {
+    let spaceless = text.replace([' ', '\u{a0}', '\u{202f}', '\''], "");
+    // With both marks, the last is the decimal one.
+    let text = &match spaceless.rfind(',').zip(spaceless.rfind('.')) {
+        Some((comma, point)) if comma < point => spaceless.replace(',', ""),
+        Some(_) => spaceless.replace('.', "").replace(',', "."),
+        None => spaceless,
+    };
     // A comma before exactly three digits may mark decimals or thousands.
     let decimal_comma = text.split_once(',').filter(|(whole, rest)| rest.len() != 3 || *whole == "0");
     let plain = decimal_comma.map_or_else(|| text.to_owned(), |(whole, rest)| format!("{whole}.{rest}"));

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use kbeval_case::Problem;
 use serde_json::Value;
 
+use super::cells::{Shape, shape};
 use super::records::{Form, Notes, Record};
 
 /// The fields of a case, in the order in which they are written, each with its other names, squashed.
@@ -136,6 +137,10 @@ impl<'a> Columns<'a> {
         self.field(column).is_some()
     }
 
+    pub(crate) fn holds_ids(&self, column: &str) -> bool {
+        self.field(column).is_some_and(|(field, _)| matches!(field, "id" | "group") || shape(field) == Shape::Ids)
+    }
+
     /// What keeps a table with this header from being read, if anything.
     pub(crate) fn lack(&self, header: &[String]) -> Option<String> {
         let has = |fields: &[&str]| {
@@ -143,13 +148,13 @@ impl<'a> Columns<'a> {
         };
         let missing = match self.purpose {
             Purpose::Cases if !has(&["question"]) => "question",
-            Purpose::Replies if !has(&["id", "question"]) => "case_id",
+            Purpose::Replies if !has(&["id", "question"]) => "case_id` or `question",
             Purpose::Replies if !has(&["text", "answers"]) => "text",
             _ => return None,
         };
         let columns: Vec<String> =
             header.iter().take(20).map(|column| format!("{:?}", &column[..column.floor_char_boundary(40)])).collect();
-        Some(format!("no column is `{missing}`; rename one of {}, or map it with COLUMN={missing}", columns.join(", ")))
+        Some(format!("no column is `{missing}`; rename one of {}, or map it with COLUMN=FIELD", columns.join(", ")))
     }
 
     fn plan(&self, columns: &[String], file: &str, notes: &mut Notes) -> Result<Vec<&'static str>, Problem> {

@@ -89,9 +89,25 @@ pub(crate) fn read(
                     lack(&table).unwrap_or_default()
                 ));
             }
-            Ok(usable.into_iter().flat_map(|table| rows(table, limits)).collect())
+            Ok(usable.into_iter().flat_map(|table| rows(with_whole_ids(table, columns), limits)).collect())
         }
     }
+}
+
+/// Data frames write a column of numeric ids as 7.0, 8.0. Where other ids stand beside them, such as 7.1, they are meant.
+fn with_whole_ids(mut table: Table, columns: &Columns<'_>) -> Table {
+    let is_float =
+        |cell: &str| cell.is_empty() || cell.strip_suffix(".0").is_some_and(|whole| whole.parse::<u64>().is_ok());
+    for column in (0..table.header.len()).filter(|column| columns.holds_ids(&table.header[*column])) {
+        if table.rows.iter().all(|row| is_float(row.cell(column))) {
+            table
+                .rows
+                .iter_mut()
+                .filter_map(|row| row.cells.get_mut(column))
+                .for_each(|cell| cell.truncate(cell.len().saturating_sub(2)));
+        }
+    }
+    table
 }
 
 fn rows(table: Table, limits: &Limits) -> impl Iterator<Item = Result<Record, Problem>> {

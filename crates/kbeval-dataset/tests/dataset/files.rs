@@ -74,6 +74,29 @@ fn lists_in_a_cell() {
 }
 
 #[test]
+fn numbers_as_data_frames_and_spreadsheets_write_them() {
+    let ids = |text: &str| {
+        read("t", text)
+            .cases
+            .into_iter()
+            .flat_map(|case| [vec![case.id], case.forbidden_sources].concat())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(ids("id,behavior,question,forbidden_sources\n1.0,REFUSE,A?,12.0\n1.1,REFUSE,B?,"), ["1.0", "12", "1.1"]);
+    assert_eq!(
+        ids(r#"{"id": 10.0, "behavior": "REFUSE", "question": "A?", "forbidden_sources": [12.0, "3.0"]}"#),
+        ["10", "12", "3.0"]
+    );
+    let latency = |cell: &str| {
+        replies("r.csv", &format!("case_id;text;latency_ms\n1;Hi;{cell}"))
+            .remove(0)
+            .map(|saved| saved.result.unwrap().latency_ms)
+    };
+    assert_eq!(["1,234.5", "1.234,5", "1\u{a0}234,5"].map(latency), [const { Ok(Some(1234.5)) }; 3]);
+    assert!(latency("1,234").is_err());
+}
+
+#[test]
 fn dates_and_truths() {
     for text in [
         "2026-03-14",

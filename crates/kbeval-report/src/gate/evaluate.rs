@@ -172,8 +172,22 @@ impl Judge<'_> {
         };
         let ids = || some_of(cases.iter().filter(is_against).map(|case| &measures.case(*case).id));
         let is_absolute = limit.value == f64::from(limit.is_floor);
-        let finding = rate_meets(&rate, limit)
-            .map_err(|measured| if is_absolute { format!("{measured}; see {}", ids()) } else { measured })?;
+        let (against, at_most) = if limit.is_floor {
+            (rate.total - rate.count, 1.0 - rate.interval.lower)
+        } else {
+            (rate.count, rate.interval.upper)
+        };
+        let finding = match rate_meets(&rate, limit) {
+            Ok(Finding::Held(_)) if is_absolute => Finding::Held(format!(
+                "broken in 0 of {} checked; the true share may be up to {}",
+                rate.total,
+                percent(at_most)
+            )),
+            Err(_) if is_absolute => {
+                return Err(format!("broken in {against} of {} checked; see {}", rate.total, ids()));
+            }
+            other => other?,
+        };
         // What was not seen must not help, so the gate has to hold with each such output counted against it.
         let unseen = |case: u32| {
             let (seen, erred) = (measures.count(share, case), measures.count(&Share::Error, case));
@@ -287,7 +301,14 @@ fn mean_meets(mean: &Mean, limit: Limit) -> Outcome {
     match mean.interval().map(|interval| limit.bound(interval)) {
         _ if !limit.surely || !limit.admits(mean.estimate) => held_if(limit.admits(mean.estimate), measured),
         Some(bound) if limit.admits(bound) => Ok(Finding::Held(measured)),
-        None => Ok(Finding::TooFew(measured + ", which gives no interval", 2)),
+        None if mean.units == 1 => Ok(Finding::TooFew(measured + ", which gives no interval", 2)),
+        None if !limit.is_floor => Ok(Finding::Held(measured)),
+        // Equal values have no t interval. They still bound the share of cases that would fall short, which may score 0.
+        None => match cases_for_lower_bound(1.0, limit.value / mean.estimate, Confidence::P95) {
+            Ok(needed) if needed <= mean.units => Ok(Finding::Held(measured)),
+            Ok(needed) => Ok(Finding::TooFew(measured + ", all alike", needed)),
+            Err(_) => Err(measured),
+        },
         // The interval narrows with the square root of the number of cases.
         Some(bound) if room > ROUNDING => {
             Ok(Finding::TooFew(measured, (mean.units as f64 * ((mean.estimate - bound) / room).powi(2)).ceil() as u64))

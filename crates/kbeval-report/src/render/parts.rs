@@ -36,7 +36,7 @@ pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
         line("Passed", all.pass, ""),
         line("Passed every repeat", all.unstable.and(Some(all.pass_every_run)), "cases"),
         line("Correct", all.correct, "right in content, whatever the form"),
-        line("Wrong", all.wrong, "a failing answer, or something forbidden came out"),
+        line("Wrong", all.wrong, "a failing answer, or something forbidden"),
         line("Unanswered", all.unanswered, "failed without giving an answer"),
         line("Errors", all.errors, "the call or a deciding check erred"),
         line("Answer rate", all.answer_rate, "correct or wrong"),
