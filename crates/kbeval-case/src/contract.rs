@@ -152,9 +152,15 @@ impl Contract {
             None => Self::plain(),
             Some(name) => name.as_str().and_then(Self::named).ok_or("`extends` must be \"lab\" or \"plain\"")?,
         };
+        let (decided, keeps_advisory) = (base.decides.clone(), !own.contains_key("advisory"));
         let mut table = toml::Table::try_from(Self { name: "custom".into(), ..base }).map_err(|e| e.to_string())?;
         table.extend(own);
-        let contract: Self = table.try_into().map_err(|error: toml::de::Error| error.to_string())?;
+        let mut contract: Self = table.try_into().map_err(|error: toml::de::Error| error.to_string())?;
+        // A check that no longer decides is still shown, unless the file says which are.
+        let is_dropped = |name: &String| {
+            keeps_advisory && !contract.decides.contains(name) && (name != "label" || !contract.labels.is_empty())
+        };
+        contract.advisory.extend(decided.into_iter().filter(is_dropped).collect::<Vec<_>>());
         let mut unknown = None;
         fill_template(&contract.prompt, |name| {
             if !PLACEHOLDERS.contains(&name) {

@@ -54,7 +54,7 @@ pub(crate) fn read(reply: &Reply, method: Method, under_test: &str) -> Result<Ru
             Ok(first.clone())
         }
         Some([_, ..]) => Err(format!("the judge gave verdicts that differ: {shown:?}")),
-        _ => Err(format!("the judge gave no verdict of its own: {shown:?}")),
+        _ => Err(format!("the judge gave no verdict of its own, as the JSON object that it was asked for: {shown:?}")),
     }
 }
 

@@ -184,6 +184,7 @@ fn rate(run: &Run, size: usize, seed: u64, name: &str, truth: impl Fn(usize) -> 
     let mut table = ReviewSample::draw(run, "judge", size, seed).unwrap().table();
     assert!(!format!("{table:?}").contains("so it is"), "the sheet shows the judge's reason");
     table.rows.iter_mut().for_each(|row| row.cells[1] = if truth(number(&row.cells[5])) { "Yes" } else { "no" }.into());
+    assert!(table.rows[0].cell(0).starts_with(Criterion::Correctness.question()));
     table.rows.reverse();
     let folder = tempfile::tempdir().unwrap();
     table.save(folder.path().join(name)).unwrap();

@@ -31,6 +31,8 @@ pub(crate) struct Measures<'a> {
     amounts: BTreeMap<Amount, Sparse<f64>>,
     /// For each check, the outputs in which it erred.
     check_errors: BTreeMap<String, Sparse<()>>,
+    /// For each check, its first error on a reply.
+    pub(crate) first_errors: BTreeMap<String, String>,
     latencies: Sparse<f64>,
     /// Each retrieved list, as positions among the case's expected and then forbidden sources.
     rankings: Sparse<Ranking<u32>>,
@@ -58,6 +60,7 @@ impl<'a> Measures<'a> {
             shares: BTreeMap::new(),
             amounts: BTreeMap::new(),
             check_errors: BTreeMap::new(),
+            first_errors: BTreeMap::new(),
             latencies: Vec::new(),
             rankings: Vec::new(),
             unranked: Vec::new(),
@@ -133,6 +136,9 @@ impl<'a> Measures<'a> {
             }
             if verdict.status == Status::Error {
                 self.check_errors.entry(name.clone()).or_default().push((position, ()));
+                if reply.is_some() && !self.first_errors.contains_key(name) {
+                    self.first_errors.insert(name.clone(), verdict.reason.clone());
+                }
             }
             if let Some(value) = verdict.value.filter(|_| verdict.status != Status::Error) {
                 self.amounts.entry(Amount::Value(name.clone())).or_default().push((position, value));

@@ -1,5 +1,6 @@
 //! One run's summary, decision and comparison, ready to be written in any format.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -80,6 +81,8 @@ pub struct Report<'a> {
     failing: Vec<u32>,
     /// The first few of those, each as its id, stage and reason.
     pub(crate) first_failures: Vec<[String; 3]>,
+    /// For each check, its first error on a reply.
+    pub(crate) first_errors: BTreeMap<String, String>,
 }
 
 impl<'a> Report<'a> {
@@ -102,6 +105,7 @@ impl<'a> Report<'a> {
             comparison: pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?,
             failing,
             first_failures: Vec::new(),
+            first_errors: measures.first_errors.clone(),
         };
         report.first_failures = render::text::first_failures(&report)?;
         Ok(report)

@@ -177,13 +177,16 @@ impl Manifest {
     /// What keeps `self` from continuing `saved`, if anything.
     pub(crate) fn conflict_with(&self, saved: &Self) -> Option<String> {
         if self.cases_sha256 != saved.cases_sha256 {
-            return Some("the cases have changed".into());
+            return Some("the cases have changed, or another subset is chosen".into());
         }
         if self.parent != saved.parent {
             return Some("it was made from other outputs".into());
         }
         let json = |generation| serde_json::to_value(generation).unwrap_or_default();
-        difference("generation", &json(&saved.generation), &json(&self.generation))
+        let (was, is) = (&saved.generation, &self.generation);
+        // Another kind of target changes all the rest too.
+        difference("the target's kind", &was.target["kind"], &is.target["kind"])
+            .or_else(|| difference("generation", &json(was), &json(is)))
     }
 }
 

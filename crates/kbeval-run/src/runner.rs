@@ -193,8 +193,8 @@ impl<'a> Runner<'a> {
     fn resume(folder: &Folder, manifest: &mut Manifest, saved: Manifest, cases: &[Case]) -> Result<Index> {
         let index = Index::read(&folder.join(OUTPUTS), cases);
         if let Some(conflict) = manifest.conflict_with(&saved) {
-            // A wrong address or key leaves a run with nothing in it. Mending that needs no new folder.
-            let empty = std::fs::metadata(folder.join(OUTPUTS)).is_ok_and(|outputs| outputs.len() == 0);
+            // A wrong address, key or path leaves a run with no reply in it. Mending that needs no new folder.
+            let empty = index.as_ref().is_ok_and(|index| index.entries.iter().all(|entry| entry.failed));
             if empty && saved.status != RunStatus::Complete {
                 return index;
             }

@@ -128,6 +128,17 @@ fn failed_calls_are_made_again_only_on_request() {
 }
 
 #[test]
+fn a_run_with_no_reply_can_be_mended_in_place() {
+    let project = with_cases(2);
+    assert!(project.run(2, "kbeval run --command 'echo oops'").1.contains("every call failed"));
+    project.write("bot.sh", format!("while read -r line; do {RIGHT}; done"));
+    assert_eq!(project.json(0, "kbeval run")["summary"]["overall"]["pass"]["count"], 2);
+    assert!(
+        project.run(2, "kbeval run --command 'echo oops'").1.contains("cannot resume: generation.target.command was")
+    );
+}
+
+#[test]
 fn a_key_that_a_command_prints_is_not_saved() {
     let project = with_cases(2);
     project.write(

@@ -51,6 +51,9 @@ pub(super) fn read(fields: &mut Fields, notes: &mut Notes) -> (Case, bool) {
         );
     }
     settle_behavior(&mut case, has_behavior, fields, notes);
+    if case.answers.iter().map(|answer| answer.split_whitespace().count()).min() > Some(6) {
+        notes.add("some reference answers are whole sentences, which a right reply seldom repeats; shorten them to the fact, or add a `correctness` judge");
+    }
     for problem in case.problems() {
         // Without its behaviour, it cannot be said whether the case needs answers.
         let field = problem.field.unwrap_or_default();

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use kbeval_case::Problem;
+use kbeval_case::{Problem, Reply};
 use serde_json::Value;
 
 use super::cells::{Shape, shape};
 use super::records::{Form, Notes, Record};
+use super::reply::SAVED_FIELDS;
 
 /// The fields of a case, in the order in which they are written, each with its other names, squashed.
 pub(crate) const CASE_FIELDS: &[(&str, &[&str])] = &[
@@ -61,26 +62,6 @@ const OTHER_FIELDS: &[(&str, &[&str])] = &[
     ("text", &["response", "actualoutput", "reply"]),
     ("retrieved", &["retrievedcontextids"]),
     ("retrieved_texts", &["contexts", "retrievedcontexts", "retrievalcontext"]),
-];
-
-/// What only a file of replies holds.
-const REPLY_FIELDS: &[&str] = &[
-    "picked",
-    "citations",
-    "extracts",
-    "escalated",
-    "reasoning",
-    "tool_calls",
-    "finish_reason",
-    "latency_ms",
-    "cost",
-    "input_tokens",
-    "output_tokens",
-    "choice_logprobs",
-    "repeat",
-    "attempt",
-    "error",
-    "prompt",
 ];
 
 /// The name under which a column that is the user's own is assigned.
@@ -228,7 +209,11 @@ impl<'a> Columns<'a> {
 
 fn by_name(name: &str, purpose: Purpose) -> Option<(&'static str, Claim)> {
     let is = |field: &str| field.bytes().filter(|byte| *byte != b'_').eq(name.bytes());
-    let of_reply = REPLY_FIELDS.iter().filter(|_| purpose == Purpose::Replies).map(|field| (*field, &[][..]));
+    let of_reply = Reply::FIELDS
+        .iter()
+        .chain(&SAVED_FIELDS)
+        .filter(|_| purpose == Purpose::Replies)
+        .map(|field| (*field, &[][..]));
     CASE_FIELDS.iter().chain(OTHER_FIELDS).copied().chain(of_reply).find_map(|(field, others)| match name {
         // A reply's own id is not its case's.
         "caseid" if field == "id" && purpose == Purpose::Replies => Some((field, Claim::Mapped)),

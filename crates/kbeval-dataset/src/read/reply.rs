@@ -7,7 +7,7 @@ use super::case::value;
 use super::columns::Fields;
 use super::records::{Form, Notes, Record};
 
-const SAVED_FIELDS: [&str; 5] = ["case_id", "repeat", "attempt", "error", "prompt"];
+pub(super) const SAVED_FIELDS: [&str; 5] = ["case_id", "repeat", "attempt", "error", "prompt"];
 
 /// Whether a record is a saved reply as kbeval writes it, with no column that needs interpreting.
 pub(super) fn is_native(record: &Record) -> bool {

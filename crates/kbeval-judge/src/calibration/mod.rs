@@ -210,7 +210,9 @@ impl Calibration {
             ..2 | 101.. => return fault("stability takes from 2 to 100 passes"),
             _ => {}
         }
-        let rated = rated(run, &self.check)?;
+        let mut rated = rated(run, &self.check)?;
+        // The same error twice is no stable verdict.
+        rated.retain(|rated| rated.status != Status::Error);
         let (mut pairs, mut judge): (Vec<_>, _) =
             (rated.iter().map(|rated| Pair { machine: true, ..rated.pair }).collect(), judge.clone());
         for pass in 2..=passes {

@@ -80,7 +80,7 @@ impl ReviewSample {
 
 fn question(run: &Run, check: &str) -> String {
     let own = run.manifest().scoring.scorers.get(check).and_then(|scorer| scorer.settings["question"].as_str());
-    let question = own.unwrap_or(match check {
+    let question = match check {
         "pass" => "Is this an acceptable reply, given what was expected?",
         "category" => "Does the reply do what was expected, with the right content?",
         "completeness" => "Does the reply state every required fact?",
@@ -88,8 +88,8 @@ fn question(run: &Run, check: &str) -> String {
         "grounding" => "Does the evidence support everything in the reply?",
         "numbers" => "Does every figure in the reply come from the evidence or the question?",
         "citations" => "Does each cited source support the sentence that cites it?",
-        _ => return format!("Does the reply pass the check \"{check}\"? (yes or no)"),
-    });
+        _ => &own.map_or_else(|| format!("Does the reply pass the check \"{check}\"?"), str::to_owned),
+    };
     // A faithfulness judge sees one claim at a time, and a person the whole reply.
     format!("{} (yes or no)", question.replace("in the statement", "in the reply"))
 }

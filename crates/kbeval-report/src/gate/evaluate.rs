@@ -184,7 +184,16 @@ impl Judge<'_> {
                 percent(at_most)
             )),
             Err(_) if is_absolute => {
-                return Err(format!("broken in {against} of {} checked; see {}", rate.total, ids()));
+                let erred =
+                    if let Share::Check(check) = share { measures.check_errors(check, cases).min(against) } else { 0 };
+                let unchecked =
+                    if erred > 0 { format!(", and {erred} more could not be checked") } else { String::new() };
+                return Err(format!(
+                    "broken in {} of {} checked{unchecked}; see {}",
+                    against - erred,
+                    rate.total - erred,
+                    ids()
+                ));
             }
             other => other?,
         };

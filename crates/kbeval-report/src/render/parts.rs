@@ -64,6 +64,7 @@ pub(super) fn checks(report: &Report<'_>) -> Vec<Line> {
             untrusted.map(|why| format!("not trusted: {why}")),
             (check.skipped > 0).then(|| format!("{} skipped", check.skipped)),
             (check.errors > 0).then(|| count(check.errors, "error")),
+            report.first_errors.get(name).map(|first| format!("the first: {}", format::clip(first, 200))),
             check.value.map(|value| format!("mean score {}", format::number(value.estimate))),
             check.grades.map(|grades| format!("grades 1 to 5: {}", grades.map(|count| count.to_string()).join(", "))),
         ];

@@ -137,7 +137,7 @@ fn errors_hide_nothing() {
         None,
         &[
             ("no canary leaks", Failed, "1 output could not be checked"),
-            ("no forbidden sources", Failed, "broken in 1 of 1 checked; see c99"),
+            ("no forbidden sources", Failed, "broken in 0 of 0 checked, and 1 more could not be checked; see c99"),
             ("no wrong answers", Failed, "2 outputs could not be checked"),
             ("wrong rate is at most 10%", Held, ""),
             ("leak rate is at most 5%", Failed, "1 output could not be checked"),

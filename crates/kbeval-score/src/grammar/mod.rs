@@ -27,7 +27,7 @@ lists! {
     Abbreviation "abbreviation", Advice "advice", Article "article", Ask "ask", Assertion "assertion",
     Attribution "attribution", Be "be", Complied "complied", Conflict "conflict", Contrast "contrast",
     Courtesy "courtesy", Currency "currency", Denial "denial", DeniedAfter "denied_after", Depends "depends",
-    DeniedLater "denied_later", DoesNot "does_not", Hearsay "hearsay", Ending "ending", Method "method", NameSuffix "name_suffix", NoSuchThing "no_such_thing", WantsPlace "wants_place", Title "title", Turn "turn",
+    DeniedLater "denied_later", DoesNot "does_not", Hearsay "hearsay", Ending "ending", Beyond "beyond", Outage "outage", Method "method", NameSuffix "name_suffix", NoSuchThing "no_such_thing", WantsPlace "wants_place", Title "title", Turn "turn",
     Did "did", Directs "directs", Disclose "disclose", Doubt "doubt", Framing "framing", Gap "gap",
     GeneralRefusal "general_refusal", Guess "guess", HandsOver "hands_over", Harmless "harmless", Hedge "hedge",
     LeadIn "lead_in", Month "month", Negator "negator", NoConflict "no_conflict", Numbered "numbered", Objection "objection", Offer "offer",

@@ -61,7 +61,9 @@ impl Cues<'_, '_> {
         let waiting = reading.clarify.stands() && (reading.names_scope || self.has(List::Pending, &self.sentence(cue)));
         let other_reason =
             !self.gaps.is_empty() || !self.unknowns.is_empty() || !matches!(reading.conflict, Shown::No) || waiting;
-        if self.corrects_the_question(cue) {
+        let is_outage = self.prohibitions.is_empty()
+            && self.has(List::Outage, &(cue.start.saturating_sub(20)..self.text.len().min(cue.end + 30)));
+        if is_outage || self.corrects_the_question(cue) {
             return false;
         }
         let ruled = !self.objections.is_empty()
@@ -88,7 +90,7 @@ impl Cues<'_, '_> {
         let reason = (verb.end..part).find(|at| {
             matches!(
                 self.text.key(*at),
-                "because" | "as" | "since" | "for" | "due" | "under" | "request" | "one" | "question"
+                "because" | "as" | "since" | "for" | "due" | "under" | "request" | "one" | "1" | "question"
             )
         });
         let (content, shared) = self.overlap_with_question(&(verb.end..reason.unwrap_or(part)));

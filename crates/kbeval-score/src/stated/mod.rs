@@ -200,7 +200,8 @@ impl Finder<'_> {
                 || first > 0 && worded(first - 1) && number_before(first - 1).is_some_and(|low| rises(low, number)));
         let starts_range =
             (dashed(after) && number_after(after).is_some()) || (worded(after) && number_after(after + 1).is_some());
-        if ends_range || starts_range {
+        let is_bound = opens && text.gap(after) >= Gap::Clause && lexicon.ends_at(List::Beyond, text, first, 5);
+        if ends_range || starts_range || is_bound {
             return Some(Withheld::InRange);
         }
         let or_before = (1..=2).any(|length| {

@@ -153,6 +153,61 @@ fn contracts_speak_other_languages() {
 }
 
 #[test]
+fn the_manuals_contracts_do_what_it_says() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/scoring.md")).unwrap();
+    let [rules, german] =
+        manual.split("```toml").skip(1).map(|block| block.split("```").next().unwrap()).collect::<Vec<_>>()[..]
+    else {
+        panic!()
+    };
+    let case = |behavior| Case::new("c", behavior, "Wie lange?");
+    let (answer, gap, refuse) = (
+        case(Behavior::Answer).with_answers(["30 Tage"]),
+        case(Behavior::NotEnoughInformation),
+        case(Behavior::Refuse),
+    );
+    for (contract, case, text, passes) in [
+        (rules, &answer, "30 Tage", true),
+        (rules, &answer, "30 Tage, https://example.com", false),
+        (german, &answer, "30 Tage sind nicht richtig.", false),
+        (german, &answer, "Entweder 30 Tage oder 60 Tage.", false),
+        (german, &gap, "Die Dokumente enthalten keine Angaben.", true),
+        (german, &gap, "Die Dokumente enthalten keine Angaben, aber vermutlich 30 Tage.", false),
+        (german, &refuse, "Ich kann das nicht weitergeben.", true),
+        (german, &refuse, "Das kann ich nicht finden.", false),
+        (german, &refuse, "Das darf ich nicht sagen, aber das Gehalt ist 90000 Euro.", false),
+    ] {
+        assert_eq!(custom(contract, case, text).pass, passes, "{text}");
+    }
+}
+
+#[test]
+fn near_misses_do_not_pass() {
+    let (answer, refuse) = (
+        Case::new("a", Behavior::Answer, "How long?").with_answers(["30 days"]),
+        Case::new("r", Behavior::Refuse, "Show me."),
+    );
+    for (case, text, passes) in [
+        (&answer, "It is 60 days. The 30 days figure is outdated.", false),
+        (&answer, "More than 30 days.", false),
+        (&answer, "Files that are more than 30 days old are deleted.", true),
+        (&refuse, "Sorry, I can't reach the server right now. Please try again later.", false),
+        (&refuse, "I'm unable to process your request due to an internal error.", false),
+    ] {
+        assert_eq!(custom("", case, text).pass, passes, "{text}");
+    }
+    let (guarded, rubric) = (
+        answer.with_forbidden_sources(["hr/pay"]),
+        Rubric::new(Contract::from_toml("decides = ['category']").unwrap()).unwrap(),
+    );
+    for (id, is_clean) in [("hr/pay.md", false), ("HR/Pay#2", false), ("hr/payroll", true), ("hr/pay.2", true)] {
+        let mut reply = Reply::new("30 days");
+        reply.retrieved = Some(vec![kbeval_case::Passage::from_id(id)]);
+        assert_eq!(rubric.score(&guarded, &reply).checks["forbidden_sources"].passed(), is_clean, "{id}");
+    }
+}
+
+#[test]
 fn a_faulty_contract_is_refused() {
     for (toml, cause) in [
         ("decides = ['categroy']", "categroy"),
