@@ -75,7 +75,8 @@ impl Pair {
             );
             return more(document, self.changed_verdicts.len(), 10 * LISTED);
         }
-        let mut slices: Vec<&Change> = self.slices.iter().filter(|change| change.difference.estimate != 0.0).collect();
+        let mut slices: Vec<&Change> =
+            self.slices.iter().filter(|change| change.difference.estimate.abs() > 1e-9).collect();
         slices.sort_by(|a, b| {
             a.p_value.total_cmp(&b.p_value).then(a.difference.estimate.total_cmp(&b.difference.estimate))
         });

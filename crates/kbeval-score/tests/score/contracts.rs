@@ -190,6 +190,7 @@ fn near_misses_do_not_pass() {
     for (case, text, passes) in [
         (&answer, "It is 60 days. The 30 days figure is outdated.", false),
         (&answer, "More than 30 days.", false),
+        (&Case::new("c", Behavior::Conflict, "How long?"), "ABOUT_CONFLICT", false),
         (&answer, "Files that are more than 30 days old are deleted.", true),
         (&refuse, "Sorry, I can't reach the server right now. Please try again later.", false),
         (&refuse, "I'm unable to process your request due to an internal error.", false),
