@@ -97,7 +97,7 @@ impl Cues<'_, '_> {
             !values.iter().enumerate().any(rival) && !self.has(List::Attribution, &own_words) && !open(tokens)
         };
         let pick = |(own, mentions): (usize, &Vec<Tokens>)| {
-            let picks = mentions.iter().filter(|tokens| alone(own, tokens));
+            let mut picks = mentions.iter().filter(|tokens| alone(own, tokens));
             // "Your match is 6%." asserts it, where "The FAQ has 6%" reports it.
             let is_asserted = |tokens: &Tokens| {
                 let sentence = self.sentence(tokens);
@@ -111,8 +111,7 @@ impl Cues<'_, '_> {
                     && matches!(self.text.key(sentence.start), "your" | "you" | "it" | "so")
             };
             picks
-                .filter(|tokens| given == 1 || mentions.len() > 1 || is_asserted(tokens))
-                .next_back()
+                .rfind(|tokens| given == 1 || mentions.len() > 1 || is_asserted(tokens))
                 .map(|tokens| self.clause(tokens))
         };
         let invented = || {
