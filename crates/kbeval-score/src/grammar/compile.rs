@@ -115,7 +115,11 @@ impl<'a> Compiler<'a> {
                 Element::Optional(choice) => first.add(&self.lexicon.choices[choice].first),
                 Element::One(choice) => {
                     first.add(&self.lexicon.choices[choice].first);
-                    return Ok(Pattern { elements, first });
+                    let needs = |element: &Element| match element {
+                        Element::One(choice) => Some(self.lexicon.choices[*choice].first.sketch()),
+                        _ => None,
+                    };
+                    return Ok(Pattern { needs: elements.iter().filter_map(needs).skip(1).collect(), elements, first });
                 }
                 Element::Skip(..) => break,
                 Element::NotBefore(_) | Element::NotAfter(_) | Element::Edge => {}

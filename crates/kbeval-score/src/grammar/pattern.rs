@@ -19,6 +19,11 @@ impl Symbols {
         self.0[symbol as usize / 64] |= 1 << (symbol % 64);
     }
 
+    /// The set folded into 128 bits, as [`Text::sketch`] is.
+    pub(super) fn sketch(&self) -> u128 {
+        (0..).zip(&self.0).fold(0, |sketch, (index, bits)| sketch | u128::from(*bits) << (index % 2 * 64))
+    }
+
     pub(super) fn add(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(bits, more)| *bits |= more);
@@ -37,6 +42,8 @@ pub(super) struct Choice {
 #[derive(Debug, Clone)]
 pub(super) struct Pattern {
     pub(super) elements: Vec<Element>,
+    /// A sketch of the words for each later step that must match. A text that lacks one need not be searched.
+    pub(super) needs: Vec<u128>,
     pub(super) first: Symbols,
 }
 
@@ -75,7 +82,9 @@ impl Matching<'_> {
         if offset >= 63 || !choice.first.contains(token.symbol) || (!free && token.gap >= Gap::Dash) {
             return 0;
         }
-        let fitting = choice.patterns.iter().filter(|pattern| pattern.first.contains(token.symbol));
+        let fitting = choice.patterns.iter().filter(|pattern| {
+            pattern.first.contains(token.symbol) && pattern.needs.iter().all(|words| words & self.text.sketch != 0)
+        });
         let word = u64::from(choice.words.contains(token.symbol)) << (offset + 1);
         fitting.fold(word, |ends, pattern| ends | self.pattern(pattern, offset))
     }

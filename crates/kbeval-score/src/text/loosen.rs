@@ -8,7 +8,8 @@ use crate::grammar::{Lexicon, List};
 impl Text {
     /// The same text with one spelling for each value. Tokens still point into the original.
     pub(crate) fn loosen(&self, lexicon: &Lexicon) -> Self {
-        let mut loose = Self { keys: String::with_capacity(self.keys.len()), tokens: Vec::with_capacity(self.len()) };
+        let mut loose =
+            Self { keys: String::with_capacity(self.keys.len()), tokens: Vec::with_capacity(self.len()), sketch: 0 };
         let (mut at, mut skipped, mut measuring) = (0, Gap::Glued, false);
         while at < self.len() {
             let token = Token { gap: self.gap(at).max(std::mem::replace(&mut skipped, Gap::Glued)), ..self.tokens[at] };

@@ -61,6 +61,8 @@ const NUMBER_END: char = '\u{1}';
 pub(crate) struct Text {
     keys: String,
     pub(crate) tokens: Vec<Token>,
+    /// A bit for each token's symbol, modulo 128.
+    pub(crate) sketch: u128,
 }
 
 impl Text {
@@ -133,6 +135,7 @@ impl Text {
     /// Appends a token like `like`, with the key `key`.
     fn push(&mut self, key: &str, like: Token) {
         let start = self.keys.len() as u32;
+        self.sketch |= 1 << (like.symbol % 128);
         self.keys.push_str(key);
         if like.is_number() {
             self.keys.push(NUMBER_END);

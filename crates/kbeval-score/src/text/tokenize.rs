@@ -9,8 +9,11 @@ impl Text {
     /// Tokenises `source`, leaving out citation marks such as `[1]` and the numbers of list items.
     pub(crate) fn new(source: &str, lexicon: &Lexicon) -> Self {
         let chars = fold(source);
-        let text =
-            Self { keys: String::with_capacity(source.len() + 8), tokens: Vec::with_capacity(source.len() / 4 + 2) };
+        let text = Self {
+            keys: String::with_capacity(source.len() + 8),
+            tokens: Vec::with_capacity(source.len() / 4 + 2),
+            sketch: 0,
+        };
         let lines = source.trim().contains('\n');
         let mut scanner =
             Scanner { chars: &chars, lexicon, text, gap: Gap::Sentence, key: String::new(), minus: false, lines };
