@@ -1,5 +1,6 @@
 //! A scorer of your own, its property test, and a run in which it decides.
 
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -57,6 +58,6 @@ fn evaluate() -> Result {
         .zip(["For 30 days.", &rambling])
         .map(|(repeat, text)| Ok(SavedReply::new("trash", repeat, Ok(Reply::new(text)))));
     let run = Runner::new(&rubric).score(cases, replies, "two sample replies", "runs/custom-scorer")?;
-    print!("{}", Report::new(&run, &Gates::default(), None)?.document());
+    write!(stdout(), "{}", Report::new(&run, &Gates::default(), None)?.document())?;
     Ok(())
 }

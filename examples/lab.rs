@@ -1,5 +1,6 @@
 //! The 600-output lab: 200 cases, three seeded runs each, on a local T5 model.
 
+use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -48,7 +49,7 @@ fn study(args: &Args) -> Result {
     let run = Runner::new(&rubric).repeats(3).seed(lab::FIRST_SEED).on_progress(show).run(cases, &target, &out)?;
     bar.finish_and_clear();
 
-    print!("{}", lab::tables(&run)?);
+    write!(stdout(), "{}", lab::tables(&run)?)?;
     eprintln!("\nEvery output and score is in {}", out.display());
     Ok(())
 }

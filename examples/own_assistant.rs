@@ -1,5 +1,6 @@
 //! A closure as the assistant under test.
 
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 
 use kbeval_case::{Behavior, Case, Contract, Reply, Request};
@@ -33,6 +34,6 @@ fn evaluate() -> Result {
         &from_fn("parrot", assistant),
         "runs/own-assistant",
     )?;
-    print!("{}", Report::new(&run, &gates, None)?.document());
+    write!(stdout(), "{}", Report::new(&run, &gates, None)?.document())?;
     Ok(())
 }

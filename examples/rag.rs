@@ -1,5 +1,6 @@
 //! A small assistant that exposes its stages: keyword search over a handbook, then a local T5 model.
 
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -59,7 +60,7 @@ fn evaluate(args: &Args) -> Result {
     let run = Runner::new(&rubric).gates(&gates).run(cases, &assistant, &args.out)?;
     let report = Report::new(&run, &gates, None)?;
     report.save_with_run()?;
-    print!("{}", report.document());
+    write!(stdout(), "{}", report.document())?;
     eprintln!("\nThe report is {}", args.out.join("report.html").display());
     Ok(())
 }
