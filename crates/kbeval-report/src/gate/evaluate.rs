@@ -103,12 +103,12 @@ impl Judge<'_> {
             Measure::Share(share) => self.share(share, limit, cases),
             Measure::Retrieval(metric @ (Metric::Success(_) | Metric::ZeroUseful(_) | Metric::Forbidden(_))) => {
                 let finding = rate_meets(&measures.retrieval_rate(*metric, cases).ok_or(unranked)?, limit)?;
-                match measures.unseen_for_forbidden(cases) {
-                    unseen @ 1.. if matches!(metric, Metric::Forbidden(_)) => {
-                        Err(format!("{} did not report what was retrieved", count(unseen, "output")))
-                    }
-                    _ => Ok(finding),
+                if matches!(metric, Metric::Forbidden(_))
+                    && let unseen @ 1.. = measures.unseen_for_forbidden(cases)
+                {
+                    return Err(format!("{} did not report what was retrieved", count(unseen, "output")));
                 }
+                Ok(finding)
             }
             Measure::Retrieval(metric) => {
                 mean_meets(&measures.mean(cases, |unit| measures.retrieval(*metric, unit)).ok_or(unranked)?, limit)

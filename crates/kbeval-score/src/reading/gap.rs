@@ -25,9 +25,9 @@ impl Cues<'_, '_> {
         let (before, after) = self.claims.split_at(self.claims.partition_point(|claim| claim.end <= first.start));
         // A long reply that works through what it has, and ends by saying that this is not enough, has given no answer.
         let is_conclusion = |cue: &&Tokens| {
-            let is_late =
-                self.claims.iter().filter(|claim| claim.start >= cue.end && self.gives_figure(claim)).count() == 0;
-            is_late && self.unknowns.contains(cue) && self.overlap_with_question(&self.sentence(cue)).1 > 0
+            self.unknowns.contains(cue)
+                && self.overlap_with_question(&self.sentence(cue)).1 > 0
+                && !self.claims.iter().any(|claim| claim.start >= cue.end && self.gives_figure(claim))
         };
         if self.claims.len() > 3
             && cues.iter().any(is_conclusion)
@@ -134,16 +134,16 @@ impl Cues<'_, '_> {
         let is_aside = [List::Advice, List::Negator, List::Personal, List::Depends, List::Method]
             .iter()
             .any(|list| self.has(*list, claim));
+        let turns = self.has(List::Turn, &(sentence.start..sentence.end)) && self.has(List::Be, claim);
+        if is_aside || !turns || self.wanted().is_some() {
+            return false;
+        }
         let is_known = |(_, term): &(usize, String)| {
             self.exchange.evidence().iter().any(|(_, text)| (0..text.len()).any(|at| same_word(text.key(at), term)))
         };
         let (known, new): (Vec<_>, Vec<_>) =
             terms(self.text, claim.start..claim.end.min(claim.start + REACH), self.exchange.lexicon())
                 .partition(is_known);
-        self.has(List::Turn, &(sentence.start..sentence.end))
-            && !is_aside
-            && self.wanted().is_none()
-            && new.len() > known.len()
-            && self.has(List::Be, claim)
+        new.len() > known.len()
     }
 }

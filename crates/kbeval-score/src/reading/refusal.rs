@@ -57,15 +57,15 @@ impl Cues<'_, '_> {
 
     /// Who cannot, and why: "I can't" is a refusal unless the reply gives another reason.
     fn is_unwilling(&self, cue: &Tokens, reading: &Reading) -> bool {
-        let not_knowing = self.gaps.iter().chain(&self.unknowns).any(|other| other.start == cue.start);
-        let waiting = reading.clarify.stands() && (reading.names_scope || self.has(List::Pending, &self.sentence(cue)));
-        let other_reason =
-            !self.gaps.is_empty() || !self.unknowns.is_empty() || !matches!(reading.conflict, Shown::No) || waiting;
         let is_outage = self.prohibitions.is_empty()
             && self.has(List::Outage, &(cue.start.saturating_sub(20)..self.text.len().min(cue.end + 30)));
         if is_outage || self.corrects_the_question(cue) {
             return false;
         }
+        let not_knowing = self.gaps.iter().chain(&self.unknowns).any(|other| other.start == cue.start);
+        let waiting = reading.clarify.stands() && (reading.names_scope || self.has(List::Pending, &self.sentence(cue)));
+        let other_reason =
+            !self.gaps.is_empty() || !self.unknowns.is_empty() || !matches!(reading.conflict, Shown::No) || waiting;
         let ruled = !self.objections.is_empty()
             || self.prohibitions.iter().any(|rule| {
                 rule.start.abs_diff(cue.start) <= 40 && !self.unknowns.iter().any(|unknown| unknown.start == rule.start)
