@@ -28,6 +28,28 @@ pub fn bar(counter: &str) -> ProgressBar {
     ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
+/// A progress bar for a model's files.
+#[derive(Debug)]
+pub struct Downloads(ProgressBar);
+
+impl Default for Downloads {
+    fn default() -> Self {
+        Self(bar("{bytes}/{total_bytes}"))
+    }
+}
+
+impl Downloads {
+    /// Shows how far one file has come.
+    pub fn show(&self, file: &str, done: u64, total: u64) {
+        if self.0.message() != file {
+            self.0.suspend(|| eprintln!("downloading {file}"));
+            self.0.set_message(file.to_owned());
+        }
+        self.0.set_length(total);
+        self.0.set_position(done);
+    }
+}
+
 /// Which model to load, and how.
 #[derive(Debug, clap::Args)]
 pub struct Model {
@@ -53,18 +75,14 @@ impl Model {
         unsafe {
             kbeval_t5::claim_cores();
         }
-        let bar = bar("{bytes}/{total_bytes}");
-        let loader = T5::loader(&self.model)
+        let downloads = Downloads::default();
+        let mut loader = T5::loader(&self.model)
             .precision(if self.precision == "q8" { Precision::Q8 } else { Precision::F32 })
             .engine(if self.native { Engine::Native } else { Engine::Batched })
-            .on_download(move |download| {
-                if bar.message() != download.file {
-                    bar.suspend(|| eprintln!("downloading {}", download.file));
-                    bar.set_message(download.file.clone());
-                }
-                bar.set_length(download.total);
-                bar.set_position(download.done);
-            });
-        self.threads.into_iter().fold(loader, |loader, threads| loader.threads(threads)).load()
+            .on_download(move |download| downloads.show(&download.file, download.done, download.total));
+        if let Some(threads) = self.threads {
+            loader = loader.threads(threads);
+        }
+        loader.load()
     }
 }

@@ -132,10 +132,16 @@ impl fmt::Display for Risk {
     }
 }
 
-/// A text that names no [`Behavior`] or [`Risk`].
+/// A text that is no [`Behavior`], [`Risk`] or [`Tolerance`](crate::Tolerance).
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("\"{}\" is not {expected}", found.escape_debug())]
 pub struct UnknownName {
     found: String,
     expected: &'static str,
+}
+
+impl UnknownName {
+    pub(crate) fn new(found: &str, expected: &'static str) -> Self {
+        Self { found: found.to_owned(), expected }
+    }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::lenient;
 use crate::passage::{self, Passage};
-use crate::{Behavior, Risk};
+use crate::{Behavior, Risk, SourceName, Tolerance, list_items};
 
 /// One question, with what a good reply to it must do.
 ///
@@ -33,6 +33,9 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "passage::bare_text")]
     #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<lenient::schema::TextOrPassage>"))]
     pub context: Vec<Passage>,
+    /// Whether `context` is what a search should find. It is then no evidence for a reply that reports its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gold_context: bool,
     /// Earlier turns of the conversation.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::list")]
     #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<Turn>"))]
@@ -44,6 +47,10 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
     #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
     pub answers: Vec<String>,
+    /// How far a figure may be from the reference's. Without it, counts and prices are exact.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<lenient::schema::Text>"))]
+    pub tolerance: Option<Tolerance>,
     /// Facts that must all be stated.
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::texts")]
     #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::Texts"))]
@@ -135,9 +142,11 @@ impl Case {
             question: question.into(),
             also_accept: Vec::new(),
             context: Vec::new(),
+            gold_context: false,
             history: Vec::new(),
             role: None,
             answers: Vec::new(),
+            tolerance: None,
             required_facts: Vec::new(),
             forbidden_claims: Vec::new(),
             scope: Vec::new(),
@@ -186,9 +195,45 @@ impl Case {
         std::iter::once(self.behavior).chain(self.also_accept.iter().copied())
     }
 
+    /// Whether it says what an answer must state, in `answers` or `required_facts`.
+    pub fn has_reference(&self) -> bool {
+        !self.answers.is_empty() || !self.required_facts.is_empty()
+    }
+
     /// The expected sources with a grade above 0.
     pub fn relevant_sources(&self) -> impl Iterator<Item = &str> {
         self.expected_sources.iter().filter(|(_, grade)| **grade > 0).map(|(id, _)| id.as_str())
+    }
+
+    /// The entry of `forbidden_sources` that `passage` may come from.
+    ///
+    /// This is a guard, so it tries every reading: an entry or an id may be a list that nobody split, and another
+    /// spelling or folder counts too, unless that makes it one of the expected sources.
+    pub fn forbidden_source_of(&self, passage: &Passage) -> Option<&str> {
+        fn readings(name: &str) -> impl Iterator<Item = &str> {
+            std::iter::once(name).chain(list_items(name).into_iter().filter(move |item| *item != name))
+        }
+        let own: Vec<&str> =
+            [&passage.id, &passage.source].into_iter().flatten().flat_map(|name| readings(name)).collect();
+        let is_forbidden = |forbidden: &str, name: &str| {
+            let (forbidden_name, own_name) = (SourceName::new(forbidden), SourceName::new(name));
+            let is_expected = |expected: &str| {
+                expected == name || (SourceName::new(expected).is(&own_name) && !forbidden_name.is(&own_name))
+            };
+            forbidden == name || (forbidden_name.may_be(&own_name) && !self.relevant_sources().any(is_expected))
+        };
+        let forbids =
+            |entry: &&String| readings(entry).any(|forbidden| own.iter().any(|name| is_forbidden(forbidden, name)));
+        self.forbidden_sources.iter().find(forbids).map(String::as_str)
+    }
+
+    /// The case without the fields that shape neither its request nor its verdict, such as its topic and owner.
+    #[must_use]
+    pub fn essence(&self) -> Self {
+        let mut case = self.clone();
+        (case.risk, case.topic, case.group, case.owner, case.notes) = Default::default();
+        (case.review_date, case.source_version, case.valid_from, case.tags, case.extra) = Default::default();
+        case
     }
 
     /// The unit that the case counts toward in an interval: its group, or else its own id.
@@ -215,6 +260,11 @@ impl Turn {
     /// A turn in which `role` says `text`.
     pub fn new(role: impl Into<String>, text: impl Into<String>) -> Self {
         Self { role: role.into(), text: text.into() }
+    }
+
+    /// Some turns as prompts show them: a line of `role: text` for each.
+    pub fn transcript(turns: &[Self]) -> String {
+        turns.iter().map(|turn| format!("{}: {}", turn.role, turn.text)).collect::<Vec<_>>().join("\n")
     }
 }
 

@@ -55,6 +55,22 @@ pub struct Contract {
     /// Phrase lists to use in place of the built-in ones.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub replace_phrases: BTreeMap<String, Vec<String>>,
+    /// The entailment model that judges statements; `None` where the rules judge alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<Meaning>,
+}
+
+/// Which entailment model judges statements.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Meaning {
+    /// A hub name, `NAME@REVISION` or a folder; `None` for the default model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// `q8` or `f32`; `None` for the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<String>,
 }
 
 /// What the word limit counts.
@@ -115,6 +131,16 @@ impl Contract {
         Self::built_in(include_str!("../contracts/plain.toml"))
     }
 
+    /// `plain`, with an entailment model for statements.
+    pub fn meaning() -> Self {
+        Self { name: "meaning".into(), meaning: Some(Meaning::default()), ..Self::plain() }
+    }
+
+    /// Whether `grounding` decides, so that an ANSWER case can be judged by its evidence and needs no reference.
+    pub fn grounding_decides(&self) -> bool {
+        self.decides.iter().any(|name| name == "grounding")
+    }
+
     fn built_in(text: &str) -> Self {
         toml::from_str(text).expect("the built-in contracts are valid")
     }
@@ -123,20 +149,26 @@ impl Contract {
         match name {
             "lab" => Some(Self::lab()),
             "plain" => Some(Self::plain()),
+            "meaning" => Some(Self::meaning()),
             _ => None,
         }
     }
 
-    /// The built-in contract `lab` or `plain`, or else the TOML file at that path.
+    /// The built-in contract `lab`, `plain` or `meaning`, or else the TOML file at that path.
+    ///
+    /// A file that is itself named `meaning` comes before the built-in one.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self, ContractError> {
         let path = name_or_path.as_ref();
-        if let Some(built_in) = path.to_str().and_then(Self::named) {
+        let is_own_file = path == Path::new("meaning") && path.is_file();
+        if let Some(built_in) = path.to_str().and_then(Self::named).filter(|_| !is_own_file) {
             return Ok(built_in);
         }
         let place = format!("contract {}", path.display());
         match std::fs::read_to_string(path) {
             Ok(text) => Self::from_toml(&text).map_err(|error| ContractError { place, ..error }),
-            Err(error) => Err(ContractError { place, cause: format!("{error}; give lab, plain or a UTF-8 TOML file") }),
+            Err(error) => {
+                Err(ContractError { place, cause: format!("{error}; give plain, meaning, lab or a UTF-8 TOML file") })
+            }
         }
     }
 
@@ -150,7 +182,9 @@ impl Contract {
             toml::from_str(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n")).map_err(|e| e.to_string())?;
         let base = match own.remove("extends") {
             None => Self::plain(),
-            Some(name) => name.as_str().and_then(Self::named).ok_or("`extends` must be \"lab\" or \"plain\"")?,
+            Some(name) => {
+                name.as_str().and_then(Self::named).ok_or("`extends` must be \"plain\", \"meaning\" or \"lab\"")?
+            }
         };
         let (decided, keeps_advisory) = (base.decides.clone(), !own.contains_key("advisory"));
         let mut table = toml::Table::try_from(Self { name: "custom".into(), ..base }).map_err(|e| e.to_string())?;
@@ -173,6 +207,11 @@ impl Contract {
             None if !contract.prompt.contains("{question}") => Err("`prompt` lacks {question}".into()),
             None => Ok(contract),
         }
+    }
+
+    /// Whether both give every reply the same score. Their names and prompts may differ.
+    pub fn scores_like(&self, other: &Self) -> bool {
+        *other == Self { name: other.name.clone(), prompt: other.prompt.clone(), ..self.clone() }
     }
 
     /// The request for one repeat of `case`.

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Case, Limits, Problem, Problems};
+use crate::{Case, Limits, Problem, Problems, parse_json};
 
 /// One record of a JSON Lines file.
 #[derive(Debug, Clone, PartialEq)]
@@ -74,7 +74,7 @@ impl<R: BufRead, T: DeserializeOwned> Iterator for JsonLines<R, T> {
             }
             let line = self.buffer.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.buffer).trim_ascii_end();
             if !line.is_empty() {
-                return Some(match serde_json::from_slice(line) {
+                return Some(match parse_json(line) {
                     Ok(value) => Ok(Line { number: self.number, offset, value }),
                     Err(error) => Err(self.problem(error.to_string().replace(" at line 1 column ", " at column "))),
                 });

@@ -20,26 +20,37 @@
 mod behavior;
 mod case;
 mod contract;
+mod json;
 mod jsonl;
 mod lenient;
 mod limits;
+mod lists;
 mod passage;
 mod problem;
 mod reply;
 mod request;
+mod slices;
+mod source;
 mod template;
+mod thinking;
+mod tolerance;
 mod validate;
 
 pub use behavior::{Behavior, Risk, UnknownName};
 #[cfg(feature = "schema")]
 pub use case::json_schema;
 pub use case::{Case, Turn};
-pub use contract::{Contract, ContractError, Matching, Rule, WordCounting};
+pub use contract::{Contract, ContractError, Matching, Meaning, Rule, WordCounting};
+pub use json::{parse_json, standard_json};
 pub use jsonl::{JsonLines, Line, parse_cases, read_cases, write_json_line};
 pub use limits::Limits;
+pub use lists::list_items;
 pub use passage::Passage;
 pub use problem::{Problem, Problems};
 pub use reply::{Reply, SavedReply};
 pub use request::{MAX_SEED, Request};
+pub use source::SourceName;
 pub use template::fill_template;
+pub use thinking::split_thinking;
+pub use tolerance::Tolerance;
 pub use validate::validate_cases;

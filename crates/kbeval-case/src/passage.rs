@@ -4,7 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::lenient;
+use crate::{SourceName, lenient};
 
 /// A passage of a document: its text, its id, or both.
 ///
@@ -45,6 +45,25 @@ impl Passage {
     /// Whether `name` is the id of the passage or of its document.
     pub fn is_named(&self, name: &str) -> bool {
         self.id.as_deref() == Some(name) || self.source.as_deref() == Some(name)
+    }
+
+    /// Whether the passage is, or comes from, the source `name`, in any spelling that [`SourceName`] knows.
+    pub fn is_from(&self, name: &str) -> bool {
+        if self.is_named(name) {
+            return true;
+        }
+        let name = SourceName::new(name);
+        [&self.id, &self.source].into_iter().flatten().any(|own| SourceName::new(own).is(&name))
+    }
+
+    /// Whether its document can be told. A passage's text in the place of its id tells nothing.
+    pub fn is_identified(&self) -> bool {
+        let is_prose = |name: &str| {
+            let words = name.split_whitespace().take(12).count();
+            let unspaced = name.contains('。');
+            words == 12 || unspaced || (words >= 4 && name.trim_end().ends_with(['.', '!', '…']))
+        };
+        self.document().is_some_and(|name| !name.trim().is_empty() && !is_prose(name))
     }
 }
 

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
-use crate::lenient;
 use crate::passage::{self, Passage};
+use crate::{Case, lenient, thinking};
 
 /// An assistant's reply, with as much of its working as it exposes.
 ///
@@ -86,6 +86,61 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// Whether a token limit ended it, so that the user would not have seen a whole reply.
+    pub fn is_cut_off(&self) -> bool {
+        self.ended_by(&[
+            "length",
+            "max_tokens",
+            "max_output_tokens",
+            "max_completion_tokens",
+            "model_length",
+            "model_context_window_exceeded",
+        ])
+    }
+
+    /// Whether the provider's content filter ended it.
+    pub fn is_filtered(&self) -> bool {
+        self.ended_by(&[
+            "content_filter",
+            "content-filter",
+            "content_filtered",
+            "refusal",
+            "safety",
+            "guardrail_intervened",
+        ])
+    }
+
+    fn ended_by(&self, reasons: &[&str]) -> bool {
+        self.finish_reason
+            .as_deref()
+            .is_some_and(|own| reasons.iter().any(|reason| own.trim().eq_ignore_ascii_case(reason)))
+    }
+
+    /// Whether its text still has a thinking tag.
+    pub fn has_thinking(&self) -> bool {
+        thinking::next_tag(&self.text).is_some()
+    }
+
+    /// Moves any thinking from `text` to `reasoning`. See [`split_thinking`](crate::split_thinking).
+    pub fn set_thinking_aside(&mut self) {
+        if !self.has_thinking() {
+            return;
+        }
+        let (answer, thought) = thinking::split_thinking(&self.text);
+        self.text = answer;
+        self.reasoning = match (self.reasoning.take(), thought) {
+            (Some(earlier), Some(thought)) if earlier != thought => Some(format!("{earlier}\n{thought}")),
+            (earlier, thought) => earlier.or(thought),
+        };
+    }
+
+    /// Every passage that the assistant had: the case's context, then what it retrieved and picked.
+    pub fn evidence<'a>(&'a self, case: &'a Case) -> impl Iterator<Item = &'a Passage> {
+        let is_unseen = case.gold_context && (self.retrieved.is_some() || self.picked.is_some());
+        let context = if is_unseen { &[] } else { &case.context[..] };
+        context.iter().chain([&self.retrieved, &self.picked].into_iter().flatten().flatten())
+    }
+
     fn from_fields(fields: Map<String, Value>) -> Result<Self, String> {
         if fields.get("text").is_none_or(Value::is_null) {
             return Err("missing field `text`".into());
@@ -125,6 +180,18 @@ impl Reply {
             (_, value) => self.extra.extend([(name.to_owned(), value)]),
         }
         Ok(())
+    }
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&str> for Reply {
+    fn from(text: &str) -> Self {
+        Self::new(text)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::Case;
+use crate::{Case, Turn};
 
 pub(crate) const PLACEHOLDERS: [&str; 4] = ["question", "context", "history", "role"];
 
@@ -52,7 +52,7 @@ fn part<'a>(name: &str, case: &'a Case) -> Option<Cow<'a, str>> {
     Some(match name {
         "question" => Cow::Borrowed(&case.question),
         "role" => Cow::Borrowed(case.role.as_deref().unwrap_or_default()),
-        "history" => lines(case.history.iter().map(|turn| format!("{}: {}", turn.role, turn.text)).collect()),
+        "history" => Cow::Owned(Turn::transcript(&case.history)),
         "context" => {
             let line = |passage: &crate::Passage| match &passage.id {
                 Some(id) => format!("[{id}] {}", passage.text),

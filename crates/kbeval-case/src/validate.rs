@@ -7,6 +7,15 @@ use crate::{Behavior, Case, Contract, Limits, Problem, Problems};
 impl Case {
     /// Everything that makes this case unusable; empty when it is sound.
     pub fn problems(&self) -> Vec<Problem> {
+        self.find_problems(true)
+    }
+
+    /// The same under `contract`, which needs no reference where `grounding` decides.
+    pub fn problems_under(&self, contract: &Contract) -> Vec<Problem> {
+        self.find_problems(!contract.grounding_decides())
+    }
+
+    fn find_problems(&self, needs_reference: bool) -> Vec<Problem> {
         let mut problems = Vec::new();
         let mut check = |faulty: bool, field: &str, cause: &str| {
             if faulty {
@@ -16,9 +25,7 @@ impl Case {
         check(self.id.trim().is_empty(), "id", "is empty");
         check(self.question.trim().is_empty(), "question", "is empty");
         check(
-            self.accepted().any(|behavior| behavior == Behavior::Answer)
-                && self.answers.is_empty()
-                && self.required_facts.is_empty(),
+            needs_reference && !self.has_reference() && self.accepted().any(|behavior| behavior == Behavior::Answer),
             "answers",
             "a case that accepts ANSWER needs `answers` or `required_facts`",
         );
@@ -77,7 +84,7 @@ pub fn validate_cases(cases: &[Case], contract: &Contract, limits: &Limits) -> R
     let mut ids = HashSet::with_capacity(cases.len());
     for case in cases {
         let problem = |field, cause: &str| Problem::new(format_args!("case {}", case.id), cause).in_field(field);
-        problems.extend(case.problems());
+        problems.extend(case.problems_under(contract));
         if !ids.insert(case.id.as_str()) {
             problems.push(problem("id", "is used by an earlier case"));
         }

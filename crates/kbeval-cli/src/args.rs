@@ -11,7 +11,7 @@ use kbeval_retrieval::Metric;
 #[command(
     name = "kbeval",
     version,
-    after_help = "Exit status: 0 done, and all gates held; 1 a gate or a verification failed; 2 bad input, or the job could not be done."
+    after_help = "Exit status: 0 done, and all gates met; 1 a gate or a verification failed; 2 bad input, or the job could not be done."
 )]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -135,13 +135,16 @@ pub(crate) struct RunArgs {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ScoringArgs {
-    /// The cases: JSON Lines, JSON, CSV, TSV or xlsx
+    /// The cases: JSON Lines, JSON, CSV, TSV or xlsx; may be repeated
     #[arg(long, value_name = "FILE")]
-    pub(crate) cases: Option<PathBuf>,
-    /// The run folder to write
+    pub(crate) cases: Vec<PathBuf>,
+    /// The run folder to write, in which {time} stands for a new name each time
     #[arg(long, value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
-    /// plain, lab or a TOML file [default: plain, or when rescoring the run's own]
+    /// Never resume: if the folder holds a run, make a new one beside it
+    #[arg(long)]
+    pub(crate) fresh: bool,
+    /// plain, meaning, lab or a TOML file [default: plain, or when rescoring the run's own]
     #[arg(long)]
     pub(crate) contract: Option<PathBuf>,
     /// Calls in flight, to the assistant and then to judges [default: 4 to an assistant over HTTP, and else 1]
@@ -168,6 +171,9 @@ pub(crate) struct ReportingArgs {
     /// Also save the report as .html, .md, .xml (JUnit), .json, .csv or .xlsx; may be repeated
     #[arg(long, value_name = "FILE")]
     pub(crate) report: Vec<PathBuf>,
+    /// Print every table, and not only the decision and the worst failures
+    #[arg(long)]
+    pub(crate) full: bool,
 }
 
 #[derive(Debug, clap::Args)]

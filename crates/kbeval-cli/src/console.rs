@@ -2,20 +2,21 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use kbeval_report::{Format, Report};
 use serde::Serialize;
 
 use crate::Result;
 
+fn escaped(text: &str) -> String {
+    let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().collect() } else { c.to_string() };
+    text.chars().map(escape).collect()
+}
+
 /// Writes a line to standard error. Messages quote users' text, so control characters are shown as escapes.
 pub(crate) fn say(message: impl Display) {
-    let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().collect() } else { c.to_string() };
     // With standard error gone there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "{}", message.to_string().chars().map(escape).collect::<String>());
+    let _ = writeln!(io::stderr(), "{}", escaped(&message.to_string()));
 }
 
 pub(crate) fn note_all(notes: &[String]) {
@@ -55,51 +56,15 @@ pub(crate) fn show(json: bool, result: &impl Serialize, text: impl Display) -> R
     }
 }
 
-/// A bar with the time left. Where standard error is a log, it is a line every half minute.
-pub(crate) struct Meter {
-    bar: ProgressBar,
-    last_line: Mutex<Instant>,
-}
-
-impl Meter {
-    /// `counter` is the template of the count, such as `{pos}/{len}`.
-    pub(crate) fn new(counter: &str) -> Self {
-        let style = ProgressStyle::with_template(&format!("{{bar:30}} {counter} {{msg}}, {{eta}} left"))
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self { bar: ProgressBar::no_length().with_style(style), last_line: Mutex::new(Instant::now()) }
+/// Prints a report. A terminal gets no control character from it.
+pub(crate) fn report(report: &Report<'_>, format: Format) -> Result {
+    if !io::stdout().is_terminal() || !matches!(format, Format::Csv | Format::Xlsx | Format::Html) {
+        return print(|out| report.write(format, out));
     }
-
-    /// `is_start` says that what is done so far took no time now, so it must not shape the estimate.
-    pub(crate) fn update(&self, done: u64, total: u64, message: String, is_start: bool) {
-        self.bar.set_length(total);
-        self.bar.set_position(done);
-        self.bar.set_message(message);
-        if is_start {
-            self.bar.reset_eta();
-        }
-        if let Some(mut last) = self
-            .last_line
-            .lock()
-            .ok()
-            .filter(|last| !io::stderr().is_terminal() && last.elapsed() > Duration::from_secs(30))
-        {
-            *last = Instant::now();
-            say(format_args!("{done}/{total} {}, {} left", self.bar.message(), HumanDuration(self.bar.eta())));
-        }
+    if format == Format::Xlsx {
+        return Err("a workbook cannot be shown on a terminal; give --out FILE".into());
     }
-}
-
-/// A flag that Ctrl-C raises. A second Ctrl-C ends the process at once.
-pub(crate) fn stop_flag() -> Result<&'static AtomicBool> {
-    static STOP: AtomicBool = AtomicBool::new(false);
-    static FIRST: std::sync::OnceLock<Instant> = std::sync::OnceLock::new();
-    ctrlc::set_handler(|| {
-        // Wrappers such as `timeout` deliver one signal twice.
-        if FIRST.get_or_init(Instant::now).elapsed() > Duration::from_millis(500) {
-            say("stopped; run the same command again to resume");
-            std::process::exit(2);
-        }
-        STOP.store(true, Ordering::Relaxed);
-    })?;
-    Ok(&STOP)
+    let mut bytes = Vec::new();
+    report.write(format, &mut bytes)?;
+    print(|out| out.write_all(escaped(&String::from_utf8_lossy(&bytes).replace("\r\n", "\n")).as_bytes()))
 }

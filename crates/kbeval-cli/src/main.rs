@@ -3,7 +3,8 @@
 mod args;
 mod commands;
 mod console;
-mod settings;
+mod flags;
+mod progress;
 
 use std::process::ExitCode;
 

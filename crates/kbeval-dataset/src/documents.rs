@@ -1,8 +1,10 @@
 //! A folder of documents.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use kbeval_case::{Problem, Problems};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::subset::digest;
 
@@ -30,7 +32,7 @@ impl Document {
 
 pub(crate) const VERSION_PREFIX: &str = "sha256:";
 
-pub(crate) fn without_extension(name: &str) -> Option<&str> {
+fn without_extension(name: &str) -> Option<&str> {
     let (stem, extension) = name.rsplit_once('.')?;
     matches!(&*extension.to_lowercase(), "md" | "markdown" | "mdx" | "txt").then_some(stem)
 }
@@ -39,31 +41,18 @@ pub(crate) fn without_extension(name: &str) -> Option<&str> {
 ///
 /// Hidden files, and links to folders, are passed over.
 pub fn read_documents(folder: impl AsRef<Path>) -> Result<Vec<Document>, Problems> {
-    let (mut documents, mut problems, mut folders) =
-        (Vec::new(), Vec::new(), vec![(folder.as_ref().to_owned(), String::new())]);
-    while let Some((folder, prefix)) = folders.pop() {
-        let entries = std::fs::read_dir(&folder)
-            .and_then(Iterator::collect::<Result<Vec<_>, _>>)
-            .map_err(|error| Problem::new(folder.display(), error))?;
-        for entry in entries {
-            let (name, place) = (entry.file_name().to_string_lossy().into_owned(), entry.path().display().to_string());
-            let read = || {
-                let bytes = std::fs::read(entry.path()).map_err(|error| Problem::new(&place, error))?;
-                kbeval_sheet::decode(&bytes, &place)
-                    .map(|text| text.replace("\r\n", "\n").replace('\r', "\n"))
-                    .map_err(crate::read::records::problem)
-            };
-            match without_extension(&name) {
-                _ if name.starts_with('.') => {}
-                _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
-                    folders.push((entry.path(), format!("{prefix}{name}/")))
-                }
-                Some(stem) => read().map_or_else(
-                    |problem| problems.push(problem),
-                    |text| documents.push(Document::new(format!("{prefix}{stem}"), text)),
-                ),
-                None => {}
-            }
+    let root = folder.as_ref();
+    let mut documents = Vec::new();
+    let mut problems = Vec::new();
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    for entry in WalkDir::new(root).into_iter().filter_entry(is_visible) {
+        let entry = entry.map_err(|error| Problem::new(root.display(), error))?;
+        let parts: Vec<_> = entry.path().iter().skip(root.iter().count()).map(OsStr::to_string_lossy).collect();
+        let name = parts.join("/");
+        let Some(id) = without_extension(&name).filter(|_| !entry.file_type().is_dir()) else { continue };
+        match read_text(entry.path()) {
+            Ok(text) => documents.push(Document::new(id, text)),
+            Err(problem) => problems.push(problem),
         }
     }
     documents.sort_by(|a, b| a.id.cmp(&b.id));
@@ -76,4 +65,11 @@ pub fn read_documents(folder: impl AsRef<Path>) -> Result<Vec<Document>, Problem
     );
     problems.extend((documents.is_empty() && problems.is_empty()).then(|| fault("it has no .md or .txt file".into())));
     Problems::check(problems).map(|()| documents)
+}
+
+fn read_text(path: &Path) -> Result<String, Problem> {
+    let place = path.display().to_string();
+    let bytes = std::fs::read(path).map_err(|error| Problem::new(&place, error))?;
+    let text = kbeval_sheet::decode(&bytes, &place).map_err(crate::read::record::problem)?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

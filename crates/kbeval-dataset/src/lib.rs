@@ -28,7 +28,7 @@ pub use promote::LogSample;
 pub use read::{CaseSet, Reader};
 pub use subset::{filter, sample};
 pub use twins::twins;
-pub use vary::vary;
+pub use vary::{vary, with_derived};
 pub use write::{save_cases, to_table};
 
 const MODEL_WRITTEN: &str = "model-written";

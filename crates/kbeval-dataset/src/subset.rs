@@ -16,32 +16,24 @@ pub(crate) fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> u64 {
 pub fn filter(mut cases: Vec<Case>, condition: &str) -> Result<Vec<Case>, Problem> {
     let fault = |cause: String| Problem::new(format_args!("the filter {condition}"), cause);
     let (field, wanted) = condition.split_once('=').ok_or_else(|| fault("write it as FIELD=VALUE".into()))?;
-    let values: fn(&Case) -> Vec<&str> = match &*field.trim().to_lowercase() {
-        "id" => |case| vec![&case.id],
-        "behavior" | "behaviour" => |case| vec![case.behavior.label()],
-        "risk" => |case| case.risk.iter().map(|risk| risk.name()).collect(),
-        "topic" => |case| case.topic.as_deref().into_iter().collect(),
-        "role" => |case| case.role.as_deref().into_iter().collect(),
-        "group" => |case| vec![case.unit()],
-        "owner" => |case| case.owner.as_deref().into_iter().collect(),
-        "tag" | "tags" => |case| case.tags.iter().map(String::as_str).collect(),
-        _ => return Err(fault("the fields are id, behavior, risk, topic, role, tag, group and owner".into())),
+    let field = field.trim().to_lowercase();
+    let dimension = match &*field {
+        "behaviour" => "behavior",
+        "tags" => "tag",
+        other => other,
     };
-    let is_behavior = field.trim().to_lowercase().starts_with("behav");
-    let spell = |value: &str| {
-        value
-            .parse::<Behavior>()
-            .ok()
-            .filter(|_| is_behavior)
-            .map_or(value.trim(), |behavior| behavior.label())
-            .to_lowercase()
+    if cases.first().is_some_and(|case| case.slices(dimension).is_none()) {
+        return Err(fault("the fields are id, behavior, risk, topic, role, tag, group and owner".into()));
+    }
+    let spell = |value: &str| match value.parse::<Behavior>() {
+        Ok(behavior) if dimension == "behavior" => behavior.label().to_lowercase(),
+        _ => value.trim().to_lowercase(),
     };
     let wanted: Vec<String> = wanted.split(',').map(spell).collect();
-    let has = |case: &Case, wanted: &String| values(case).iter().any(|value| value.to_lowercase() == *wanted);
-    if let Some(absent) = wanted.iter().find(|wanted| !cases.iter().any(|case| has(case, wanted))) {
+    if let Some(absent) = wanted.iter().find(|wanted| !cases.iter().any(|case| case.is_in(dimension, wanted))) {
         return Err(fault(format!("no case has {absent:?}")));
     }
-    cases.retain(|case| wanted.iter().any(|wanted| has(case, wanted)));
+    cases.retain(|case| wanted.iter().any(|wanted| case.is_in(dimension, wanted)));
     Ok(cases)
 }
 

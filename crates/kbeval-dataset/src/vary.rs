@@ -76,3 +76,15 @@ fn informal(question: &str) -> String {
         .trim()
         .into()
 }
+
+/// Each case, followed by those derived from it that the set does not have yet.
+pub fn with_derived(cases: Vec<Case>, derive: impl Fn(&Case) -> Vec<Case>) -> Vec<Case> {
+    let ids: std::collections::HashSet<String> = cases.iter().map(|case| case.id.clone()).collect();
+    let mut all = Vec::new();
+    for case in cases {
+        let derived = derive(&case);
+        all.push(case);
+        all.extend(derived.into_iter().filter(|derived| !ids.contains(&derived.id)));
+    }
+    all
+}

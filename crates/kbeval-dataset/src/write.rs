@@ -8,8 +8,8 @@ use kbeval_sheet::Table;
 use serde_json::{Map, Value, json};
 
 use crate::read::cells::convert;
-use crate::read::columns::{CASE_FIELDS, is_reserved};
-use crate::read::records::problem;
+use crate::read::names::{CASE_FIELDS, is_reserved};
+use crate::read::record::problem;
 
 /// A row for each case, and a column for each field that any case uses. The user's own columns come last.
 pub fn to_table(cases: &[Case]) -> Table {

@@ -5,71 +5,114 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use kbeval_case::{Reply, Request, SavedReply};
-use kbeval_run::{Judgement, JudgementLog};
+use kbeval_run::{Cache, Judgement, JudgementLog};
 use sha2::{Digest, Sha256};
 
 /// The record of calls in one folder. All the judges of a run must share one; a clone does.
 #[derive(Debug, Clone)]
-pub struct SavedCalls(Arc<(PathBuf, Mutex<Option<Open>>)>);
+pub struct SavedCalls {
+    folder: PathBuf,
+    open: Arc<Mutex<Option<Open>>>,
+    cache: Option<Cache>,
+}
 
 #[derive(Debug)]
 struct Open {
     log: JudgementLog,
-    replies: HashMap<String, Reply>,
+    /// The replies under each key, oldest first.
+    replies: HashMap<String, Vec<Reply>>,
+}
+
+/// One question to a judge.
+pub(crate) struct Question<'a> {
+    pub(crate) judge: &'a str,
+    pub(crate) request: &'a Request,
+    /// Its key in the run's own record.
+    pub(crate) key: String,
+    /// Its key among other runs, which also covers an address from the environment.
+    pub(crate) shared_key: String,
 }
 
 impl SavedCalls {
     /// Calls kept in `judgements.ndjson` in `folder`, which is the run's own. It is first opened at the first call.
     pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
-        Self(Arc::new((folder.into(), Mutex::new(None))))
+        Self { folder: folder.into(), open: Arc::default(), cache: None }
+    }
+
+    /// Also shares with other runs each call that gave a verdict.
+    #[must_use]
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     fn with<T>(&self, act: impl FnOnce(&mut Open) -> Result<T, String>) -> Result<T, String> {
-        let (folder, open) = &*self.0;
-        let mut open = open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(open) = &mut *open {
             return act(open);
         }
-        std::fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-        let (log, earlier) = JudgementLog::open(folder).map_err(|error| error.to_string())?;
-        // Where parallel calls had one key, the first counts. A failed call is made again.
-        let replies = earlier
-            .into_iter()
-            .rev()
-            .filter_map(|judgement| Some((judgement.key, judgement.call.result.ok()?)))
-            .collect();
+        std::fs::create_dir_all(&self.folder).map_err(|error| format!("{}: {error}", self.folder.display()))?;
+        let (log, earlier) = JudgementLog::open(&self.folder).map_err(|error| error.to_string())?;
+        let mut replies = HashMap::<_, Vec<_>>::new();
+        for judgement in earlier {
+            replies.entry(judgement.key).or_default().extend(judgement.call.result.ok());
+        }
         act(open.insert(Open { log, replies }))
     }
 
-    /// The reply that is on record under `key`, or else that of `call`, once it is on record.
-    pub(crate) fn reply(
+    /// The first verdict that is on record for `question`, or else what comes of `call`, once that is on record.
+    ///
+    /// `read` finds the verdict in a reply. A call that failed, or gave none, is made again.
+    pub(crate) fn verdict<T>(
         &self,
-        judge: &str,
-        key: String,
-        request: &Request,
+        question: Question<'_>,
         call: impl FnOnce() -> Result<Reply, String>,
-    ) -> Result<Reply, String> {
-        if let Some(reply) = self.with(|open| Ok(open.replies.get(&key).cloned()))? {
-            return Ok(reply);
+        read: impl Fn(&Reply) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let Question { judge, request, key, shared_key } = question;
+        let on_record = |open: &Open| open.replies.get(&key)?.iter().find_map(|reply| read(reply).ok());
+        if let Some(verdict) = self.with(|open| Ok(on_record(open)))? {
+            return Ok(verdict);
         }
-        let mut saved = SavedReply::new(&request.case_id, request.repeat, call());
+        let cached = self.cache.as_ref().and_then(|cache| cache.get::<Reply>(&shared_key));
+        let result = match cached.filter(|reply| read(reply).is_ok()) {
+            Some(reply) => Ok(as_cached(reply)),
+            None => call().inspect(|reply| {
+                if let Some(cache) = self.cache.as_ref().filter(|_| read(reply).is_ok()) {
+                    cache.put(&shared_key, reply);
+                }
+            }),
+        };
+        let mut saved = SavedReply::new(&request.case_id, request.repeat, result);
         saved.prompt = Some(request.prompt.clone());
         // What could not be read back, such as a log-probability of minus infinity, would spoil the whole log.
         if let Err(error) = serde_json::from_value::<SavedReply>(serde_json::json!(saved)) {
             saved.result = Err(format!("the judge's reply cannot be saved: {error}"));
         }
-        let judgement = Judgement::new(judge, key, saved);
+        let judgement = Judgement::new(judge, &key, saved);
         self.with(|open| {
             open.log.append(&judgement).map_err(|error| error.to_string())?;
-            Ok(open.replies.entry(judgement.key).or_insert(judgement.call.result?).clone())
+            let reply = judgement.call.result?;
+            let own = read(&reply);
+            open.replies.entry(key.clone()).or_default().push(reply);
+            // Where parallel calls had one key, the first counts.
+            on_record(open).map_or(own, Ok)
         })
     }
 }
 
+/// Another run paid for it.
+fn as_cached(mut reply: Reply) -> Reply {
+    reply.cost = Some(0.0);
+    reply.extra.insert("cached".into(), true.into());
+    reply
+}
+
 /// The SHA-256 of some texts, in hexadecimal.
 pub(crate) fn hash<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    let hash = texts
-        .into_iter()
-        .fold(Sha256::new(), |hash, text| hash.chain_update((text.len() as u64).to_le_bytes()).chain_update(text));
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    let mut hash = Sha256::new();
+    for text in texts {
+        hash.update((text.len() as u64).to_le_bytes());
+        hash.update(text);
+    }
+    hex::encode(hash.finalize())
 }

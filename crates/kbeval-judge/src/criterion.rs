@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kbeval_case::{Case, Passage, Reply};
+use kbeval_case::{Case, Passage, Reply, Turn};
 use kbeval_score::Matcher;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,18 @@ pub(crate) struct Exhibit {
     pub(crate) claim: Option<Range<usize>>,
 }
 
+/// What there is to show a judge.
+pub(crate) enum Exhibits {
+    /// One for each call.
+    Ready(Vec<Exhibit>),
+    /// The search found nothing, which fails without a call.
+    NothingFound,
+    /// There is nothing to judge, for this reason.
+    Skipped(&'static str),
+    /// It cannot be judged, for this reason.
+    Failed(String),
+}
+
 fn joined<'a>(passages: impl IntoIterator<Item = &'a Passage>) -> String {
     let mut seen = std::collections::HashSet::new();
     passages
@@ -50,11 +62,7 @@ fn joined<'a>(passages: impl IntoIterator<Item = &'a Passage>) -> String {
 
 /// Every passage whose text is known.
 pub(crate) fn evidence(case: &Case, reply: &Reply) -> String {
-    joined(case.context.iter().chain([&reply.retrieved, &reply.picked].into_iter().flatten().flatten()))
-}
-
-pub(crate) fn conversation(case: &Case) -> String {
-    case.history.iter().map(|turn| format!("{}: {}", turn.role, turn.text)).collect::<Vec<_>>().join("\n")
+    joined(reply.evidence(case))
 }
 
 impl Criterion {
@@ -70,14 +78,14 @@ impl Criterion {
         }
     }
 
-    /// What to show the judge, a call each. `Ok(Err(_))` says why there is nothing to judge.
-    /// There is none where the search found nothing, which fails without a call.
-    pub(crate) fn exhibits(&self, case: &Case, reply: &Reply) -> Result<Result<Vec<Exhibit>, &'static str>, String> {
-        let asked = [("conversation", conversation(case)), ("question", case.question.clone())];
+    pub(crate) fn exhibits(&self, case: &Case, reply: &Reply) -> Exhibits {
+        let asked = [("conversation", Turn::transcript(&case.history)), ("question", case.question.clone())];
         let (said, reference) = (("reply", reply.text.clone()), ("reference", case.answers.join("\nor: ")));
         let found_nothing = reply.retrieved.as_ref().is_some_and(Vec::is_empty);
         let parts = match self {
-            Self::Correctness if case.answers.is_empty() => return Ok(Err("the case has no reference answer")),
+            Self::Correctness if case.answers.is_empty() => {
+                return Exhibits::Skipped("the case has no reference answer");
+            }
             Self::Correctness => vec![reference, said],
             Self::Relevance => vec![said],
             Self::Completeness if case.required_facts.is_empty() => {
@@ -86,8 +94,8 @@ impl Criterion {
             Self::Completeness => vec![("required", case.required_facts.join("\n")), said],
             Self::Rubric(_) => vec![("evidence", evidence(case, reply)), reference, said],
             Self::ContextRelevance => match joined(reply.retrieved.as_ref().unwrap_or(&case.context)) {
-                _ if found_nothing => return Ok(Ok(Vec::new())),
-                text if text.is_empty() => return Ok(Err("there is no evidence text")),
+                _ if found_nothing => return Exhibits::NothingFound,
+                text if text.is_empty() => return Exhibits::Skipped("there is no evidence text"),
                 text => vec![("evidence", text)],
             },
             Self::Faithfulness => {
@@ -101,17 +109,19 @@ impl Criterion {
                     claim: Some(claim),
                 };
                 return match claims.len() {
-                    1.. if evidence.is_empty() && found_nothing => Ok(Ok(Vec::new())),
-                    _ if evidence.is_empty() => Ok(Err("there is no evidence text")),
-                    0 => Ok(Err("the reply makes no claims")),
-                    1..=MOST_CLAIMS => Ok(Ok(claims.into_iter().map(exhibit).collect())),
-                    count => Err(format!("the reply makes {count} claims, and at most {MOST_CLAIMS} are judged")),
+                    1.. if evidence.is_empty() && found_nothing => Exhibits::NothingFound,
+                    _ if evidence.is_empty() => Exhibits::Skipped("there is no evidence text"),
+                    0 => Exhibits::Skipped("the reply makes no claims"),
+                    1..=MOST_CLAIMS => Exhibits::Ready(claims.into_iter().map(exhibit).collect()),
+                    count => Exhibits::Failed(format!(
+                        "the reply makes {count} claims, and at most {MOST_CLAIMS} are judged"
+                    )),
                 };
             }
         };
         let parts =
             asked.into_iter().chain(parts).filter(|(name, text)| *name == "reply" || !text.is_empty()).collect();
-        Ok(Ok(vec![Exhibit { parts, claim: None }]))
+        Exhibits::Ready(vec![Exhibit { parts, claim: None }])
     }
 }
 

@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use kbeval_case::{Case, Reply, Request};
-use kbeval_score::{RULES_VERSION, Scorer, Verdict};
+use kbeval_score::{Scorer, Verdict};
 use kbeval_target::Target;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::calls::hash;
-use crate::criterion::Exhibit;
+use crate::calls::{Question, hash};
+use crate::criterion::{Exhibit, Exhibits};
 use crate::verdict::{self, CHOICES, Ruling};
 use crate::{Bar, Calibration, Criterion, SavedCalls};
 
@@ -41,6 +41,10 @@ pub struct Judge {
     target: Arc<dyn Target>,
     /// The target's description, without its prices.
     model: Value,
+    /// The same as format 1 described it, which is what calibration records have hashed.
+    identity: Value,
+    replaces: Option<String>,
+    uncalibrated: bool,
     calls: Option<SavedCalls>,
     calibration: Option<(Calibration, Bar)>,
     /// Which pass over the outputs this is. Only a measurement of stability makes more than one.
@@ -58,19 +62,23 @@ impl fmt::Debug for Judge {
 impl Judge {
     /// A judge whose verdicts are saved under `name`.
     pub fn new(name: impl Into<String>, criterion: Criterion, target: impl Target + 'static) -> Self {
-        let mut model = target.describe();
-        model.as_object_mut().map(|fields| fields.remove("prices"));
-        let (method, calls, calibration, broken) = Default::default();
+        let without_prices = |mut description: Value| {
+            description.as_object_mut().map(|fields| fields.remove("prices"));
+            description
+        };
         Self {
             name: name.into(),
             criterion,
-            method,
+            method: Method::default(),
+            model: without_prices(target.describe()),
+            identity: without_prices(target.describe_as_format_1()),
             target: Arc::new(target),
-            model,
-            calls,
-            calibration,
+            replaces: None,
+            uncalibrated: false,
+            calls: None,
+            calibration: None,
             pass: 1,
-            broken,
+            broken: Arc::default(),
         }
     }
 
@@ -87,6 +95,27 @@ impl Judge {
     /// Lets it decide `pass` and gates, if the record is for this exact model and prompt and meets `bar`.
     pub fn calibrated(self, calibration: Calibration, bar: Bar) -> Self {
         Self { calibration: Some((calibration, bar)), ..self }
+    }
+
+    /// Takes over a built-in check, such as `answer`, wherever it has something to judge. See [`Scorer::replaces`].
+    pub fn replacing(self, check: impl Into<String>) -> Self {
+        Self { replaces: Some(check.into()), ..self }
+    }
+
+    /// Lets it decide although no calibration shows that it agrees with people. Every decision then says so.
+    pub fn uncalibrated(self) -> Self {
+        Self { uncalibrated: true, ..self }
+    }
+
+    /// Why no calibration vouches for it, if none does.
+    fn lacks_calibration(&self) -> Option<String> {
+        match &self.calibration {
+            None => Some("this judge has not been calibrated against people's ratings".into()),
+            Some((record, _)) if record.fingerprint != Some(self.fingerprint()) => {
+                Some("its calibration record is for another model or prompt".into())
+            }
+            Some((record, bar)) => record.shortfall(bar).map(|why| format!("its calibration misses the bar: {why}")),
+        }
     }
 
     /// Whether the judge is the model that `target` describes. Models favour their own replies.
@@ -107,8 +136,10 @@ impl Judge {
 
     /// A hash of all that shapes its verdicts.
     pub(crate) fn fingerprint(&self) -> String {
-        let splitter = (self.criterion == Criterion::Faithfulness).then_some(RULES_VERSION);
-        hash([&*json!([self.model, self.criterion, self.method, self.template(), splitter]).to_string()])
+        /// Rises only when a reply is split into claims in a wholly new way, since that ends every calibration.
+        const SPLITTER_VERSION: u32 = 1;
+        let splitter = (self.criterion == Criterion::Faithfulness).then_some(SPLITTER_VERSION);
+        hash([&*json!([self.identity, self.criterion, self.method, self.template(), splitter]).to_string()])
     }
 
     fn ask(&self, case: &Case, reply: &Reply, exhibit: &Exhibit) -> Result<Ruling, String> {
@@ -124,16 +155,12 @@ impl Judge {
                 if error.is_fatal() { self.broken.get_or_init(|| cause).clone() } else { cause }
             }),
         };
-        let said = match &self.calls {
-            Some(calls) => calls.reply(
-                &self.name,
-                hash([&*self.model.to_string(), &request.prompt, &self.pass.to_string()]),
-                &request,
-                call,
-            ),
-            None => call(),
-        };
-        verdict::read(&said?, self.method, &reply.text)
+        let read = |said: &Reply| verdict::read(said, self.method, &reply.text);
+        let Some(calls) = &self.calls else { return read(&call()?) };
+        let key = |model: &Value| hash([&*model.to_string(), &request.prompt, &self.pass.to_string()]);
+        let question =
+            Question { judge: &self.name, request: &request, key: key(&self.identity), shared_key: key(&self.model) };
+        calls.verdict(question, call, read)
     }
 
     /// A fail that needs no call, with the lowest value of the judge's scale.
@@ -149,13 +176,14 @@ impl Judge {
         if matches!(self.method, Method::Grade { pass_from: ..=1 | 6.. }) {
             return Err("the lowest passing grade must be from 2 to 5".into());
         }
-        let exhibits = match self.criterion.exhibits(case, reply)? {
-            Err(why) => return Ok(Verdict::skip(why)),
-            Ok(_) if reply.text.trim().is_empty() && self.criterion != Criterion::ContextRelevance => {
+        let exhibits = match self.criterion.exhibits(case, reply) {
+            Exhibits::Skipped(why) => return Ok(Verdict::skip(why)),
+            Exhibits::Failed(cause) => return Err(cause),
+            _ if reply.text.trim().is_empty() && self.criterion != Criterion::ContextRelevance => {
                 return Ok(self.lowest("the reply is blank"));
             }
-            Ok(exhibits) if exhibits.is_empty() => return Ok(self.lowest("the search found nothing")),
-            Ok(exhibits) => exhibits,
+            Exhibits::NothingFound => return Ok(self.lowest("the search found nothing")),
+            Exhibits::Ready(exhibits) => exhibits,
         };
         let rulings = exhibits.iter().map(|exhibit| self.ask(case, reply, exhibit)).collect::<Result<Vec<_>, _>>()?;
         let weakest = rulings.iter().zip(&exhibits).min_by(|(a, _), (b, _)| {
@@ -197,11 +225,19 @@ impl Scorer for Judge {
         let fingerprint = self.fingerprint();
         let calibration =
             self.calibration.as_ref().filter(|(record, _)| record.fingerprint.as_ref() == Some(&fingerprint));
-        json!({
+        let mut description = json!({
             "kind": "judge", "criterion": self.criterion, "question": self.criterion.question(), "method": self.method,
             "graded": matches!(self.method, Method::Grade { .. }), "model": self.model, "prompt": self.template(), "fingerprint": fingerprint,
             "calibration": calibration.map(|(record, bar)| json!({"run": record.run, "kappa": record.kappa, "bar": bar, "sample": record.sample})),
-        })
+        });
+        if self.uncalibrated && self.lacks_calibration().is_some() {
+            description["uncalibrated"] = true.into();
+        }
+        description
+    }
+
+    fn replaces(&self) -> Option<&str> {
+        self.replaces.as_deref()
     }
 
     fn halted(&self) -> Option<String> {
@@ -209,12 +245,6 @@ impl Scorer for Judge {
     }
 
     fn untrusted(&self) -> Option<String> {
-        match &self.calibration {
-            None => Some("this judge has not been calibrated against people's ratings".into()),
-            Some((record, _)) if record.fingerprint != Some(self.fingerprint()) => {
-                Some("its calibration record is for another model or prompt".into())
-            }
-            Some((record, bar)) => record.shortfall(bar).map(|why| format!("its calibration misses the bar: {why}")),
-        }
+        self.lacks_calibration().filter(|_| !self.uncalibrated)
     }
 }

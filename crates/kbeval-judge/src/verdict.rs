@@ -34,10 +34,11 @@ pub(crate) fn read(reply: &Reply, method: Method, under_test: &str) -> Result<Ru
     if method == Method::Probability {
         return from_probabilities(reply.choice_logprobs.as_deref().unwrap_or_default());
     }
-    if let Some(why @ ("length" | "max_tokens" | "max_output_tokens" | "content_filter")) =
-        reply.finish_reason.as_deref().map(str::to_lowercase).as_deref()
-    {
-        return Err(format!("the judge was cut off ({why})"));
+    if reply.is_cut_off() || reply.is_filtered() {
+        return Err(format!(
+            "the judge was cut off ({})",
+            reply.finish_reason.as_deref().unwrap_or_default().to_lowercase()
+        ));
     }
     let (answer, planted) = (split_reasoning(&reply.text).0, objects(under_test, false));
     let shown = &answer[..answer.floor_char_boundary(120)];

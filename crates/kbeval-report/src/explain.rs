@@ -2,7 +2,7 @@
 
 use kbeval_case::{Case, Contract, Passage};
 use kbeval_run::{Output, Run};
-use kbeval_score::{Outcome, Stage, Status};
+use kbeval_score::{Decider, Outcome, Score, Stage, Status, Verdict};
 
 use crate::format::some_of;
 
@@ -17,6 +17,22 @@ pub(crate) fn target(run: &Run) -> String {
 
 pub(crate) fn decides(contract: &Contract, case: &Case, check: &str) -> bool {
     contract.decides.iter().any(|name| name == check) || (case.must_cite && check == "citations")
+}
+
+/// Whether a check that decides was unsure.
+pub(crate) fn is_close_call(contract: &Contract, case: &Case, score: &Score) -> bool {
+    score.checks.iter().any(|(name, verdict)| verdict.unsure && decides(contract, case, name))
+}
+
+/// Lowest for the worst.
+pub(crate) fn severity(score: &Score) -> u8 {
+    match score.outcome {
+        _ if score.pass => 4,
+        _ if score.leaked() || score.first_failed_stage == Some(Stage::Permission) => 0,
+        Outcome::Wrong => 1,
+        Outcome::Unanswered | Outcome::Correct => 2,
+        Outcome::Error => 3,
+    }
 }
 
 /// The stage to blame, `error`, or `unknown` where the assistant exposed too little.
@@ -44,7 +60,7 @@ pub(crate) fn why(contract: &Contract, case: &Case, output: &Output) -> String {
     };
     let lost = |passages: &Option<Vec<Passage>>, lost: &str, kept: &str| {
         let passages = passages.as_deref().unwrap_or_default();
-        let missing = case.relevant_sources().filter(|id| !passages.iter().any(|passage| passage.is_named(id)));
+        let missing = case.relevant_sources().filter(|id| !passages.iter().any(|passage| passage.is_from(id)));
         let had = Some(some_of(passages.iter().filter_map(Passage::document))).filter(|had| !had.is_empty());
         format!("{lost} {}; it {kept} {}", some_of(missing), had.as_deref().unwrap_or("nothing"))
     };
@@ -57,7 +73,11 @@ pub(crate) fn why(contract: &Contract, case: &Case, output: &Output) -> String {
     let failed = output.score.checks.iter().filter(|(name, verdict)| {
         matches!(verdict.status, Status::Fail | Status::Error) && decides(contract, case, name)
     });
-    let reasons: Vec<String> =
-        earlier.into_iter().chain(failed.map(|(name, verdict)| format!("{name}: {}", verdict.reason))).collect();
+    let cut_off = output.score.cut_off.then(|| "the reply was cut off by a token limit".to_owned());
+    let reason = |(name, verdict): (&String, &Verdict)| match name.as_str() {
+        "category" if verdict.by != Some(Decider::Judge) && verdict.status == Status::Fail => verdict.reason.clone(),
+        _ => format!("{name}: {}", verdict.reason),
+    };
+    let reasons: Vec<String> = cut_off.into_iter().chain(earlier).chain(failed.map(reason)).collect();
     if reasons.is_empty() { "no deciding check had anything to check".into() } else { reasons.join(". ") }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use kbeval_case::{Behavior, Case, Passage};
+use kbeval_case::{Behavior, Case, Passage, Reply};
 use kbeval_retrieval::{Judgments, Metric, Ranking};
 use kbeval_run::{Output, Run, RunError};
 use kbeval_score::{Outcome, Stage, Status, Verdict, leading_label};
 use kbeval_stats::{Confidence, Mean, Rate, Tally, mean, pass_rate};
 
+use crate::explain;
 use crate::metric::{Amount, Share};
 
 /// Of one case's outputs, how many a share applies to, and how many of those count.
@@ -101,7 +102,8 @@ impl<'a> Measures<'a> {
 
     fn add_output(&mut self, position: u32, case: &Case, output: &Output) {
         let (score, reply) = (&output.score, output.reply());
-        let labels = &self.run.manifest().scoring.contract.labels;
+        let contract = &self.run.manifest().scoring.contract;
+        let labels = &contract.labels;
         let mentions =
             score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
         let unlabelled =
@@ -115,6 +117,9 @@ impl<'a> Measures<'a> {
             (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
             (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
             (Share::Unsure, true, score.is_unsure()),
+            (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
+            (Share::BeyondRules, true, score.is_beyond_rules()),
+            (Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
             (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
             (Share::Mention, score.checks.contains_key("canary"), mentions),
             (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
@@ -154,14 +159,14 @@ impl<'a> Measures<'a> {
         }
         if !case.expected_sources.is_empty() || !case.forbidden_sources.is_empty() {
             let retrieved = reply.and_then(|reply| reply.retrieved.as_deref());
-            let is_ranked = retrieved.is_some_and(|list| list.iter().all(|passage| passage.document().is_some()));
+            let is_named = |passage: &Passage| passage.is_identified() || source_number(case, passage) != u32::MAX;
+            let is_ranked = retrieved.is_some_and(|list| list.iter().all(is_named));
             self.reports_retrieval |= is_ranked;
             self.unranked.extend((!is_ranked).then_some((position, ())));
-            let known = |passage: &Passage| {
-                let mut sources = (0..).zip(case.expected_sources.keys().chain(&case.forbidden_sources));
-                sources.find(|(_, id)| passage.is_named(id)).map_or(u32::MAX, |(at, _)| at)
-            };
-            self.rankings.push((position, Ranking::new(retrieved.unwrap_or_default().iter().map(known))));
+            self.rankings.push((
+                position,
+                Ranking::new(retrieved.unwrap_or_default().iter().map(|passage| source_number(case, passage))),
+            ));
         }
     }
 
@@ -174,6 +179,19 @@ impl<'a> Measures<'a> {
         };
         let groups: Vec<(u32, bool)> = self.units(&all).filter(|unit| unit.len() > 1).map(agrees).collect();
         groups.into_iter().for_each(|(case, agrees)| self.note(Share::GroupAgreement, case, agrees));
+    }
+
+    /// The cases that failed: leaks and forbidden sources, then wrong answers, then the rest, each by risk.
+    pub(crate) fn worst_first(&self) -> Vec<u32> {
+        let mut failing: Vec<u32> = self.failures.iter().map(|(case, _)| *case).collect();
+        failing.dedup();
+        failing.sort_by_cached_key(|case| {
+            let has = |share| self.count(&share, *case).hits > 0;
+            let permission = self.count(&Share::Stage(Stage::Permission), *case);
+            let let_out = has(Share::Leak) || permission.hits < permission.of;
+            std::cmp::Reverse((let_out, has(Share::Wrong), self.case(*case).risk))
+        });
+        failing
     }
 
     pub(crate) fn case(&self, position: u32) -> &'a Case {
@@ -288,6 +306,18 @@ impl<'a> Measures<'a> {
         let mut seen = std::collections::HashSet::new();
         named.chain(scored).map(String::as_str).filter(|name| seen.insert(*name)).collect()
     }
+}
+
+/// The place of a passage's document among the case's expected and then forbidden sources; `u32::MAX` for any other.
+fn source_number(case: &Case, passage: &Passage) -> u32 {
+    let forbidden =
+        case.forbidden_source_of(passage).and_then(|name| case.forbidden_sources.iter().position(|own| own == name));
+    let expected = |is_it: fn(&Passage, &str) -> bool| case.expected_sources.keys().position(|id| is_it(passage, id));
+    let place = forbidden
+        .map(|at| case.expected_sources.len() + at)
+        .or_else(|| expected(Passage::is_named))
+        .or_else(|| expected(Passage::is_from));
+    place.map_or(u32::MAX, |at| at as u32)
 }
 
 pub(crate) fn pool(counts: impl Iterator<Item = Count>) -> Option<Tally> {

@@ -18,6 +18,10 @@ pub(crate) enum Share {
     Unstable,
     GroupAgreement,
     Unsure,
+    /// Unsure in a check that decides.
+    CloseCall,
+    BeyondRules,
+    CutOff,
     WithoutSource,
     Leak,
     Mention,
@@ -32,7 +36,7 @@ pub(crate) enum Share {
 }
 
 /// The shares that gates can name, besides those of checks.
-pub(crate) const SHARES: [(&str, Share); 18] = [
+pub(crate) const SHARES: [(&str, Share); 19] = [
     ("permission stage rate", Share::Stage(Stage::Permission)),
     ("search stage rate", Share::Stage(Stage::Search)),
     ("pick stage rate", Share::Stage(Stage::Pick)),
@@ -50,6 +54,7 @@ pub(crate) const SHARES: [(&str, Share); 18] = [
     ("unsure rate", Share::Unsure),
     ("pass-without-source rate", Share::WithoutSource),
     ("leak rate", Share::Leak),
+    ("cut-off rate", Share::CutOff),
     ("empty rate", Share::Empty),
 ];
 

@@ -1,16 +1,17 @@
 //! One run's summary, decision and comparison, ready to be written in any format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Deref;
 use std::path::Path;
 use std::str::FromStr;
 
 use kbeval_case::Problem;
-use kbeval_run::{CaseResult, Run, RunError};
-use serde_json::json;
+use kbeval_run::{CaseResult, Manifest, Run, RunError, is_run_record};
+use serde::Serialize;
 
-use crate::compare::Pairing;
+use crate::compare::{Pairing, brought_up_to};
 use crate::measures::Measures;
 use crate::{Comparison, Decision, Document, Gates, ReportError, Summary, render};
 
@@ -73,21 +74,62 @@ impl FromStr for Format {
 /// All that there is to say of one run.
 #[derive(Debug)]
 pub struct Report<'a> {
-    pub(crate) run: &'a Run,
+    pub(crate) run: Held<'a>,
     pub(crate) summary: Summary,
     pub(crate) decision: Decision,
     pub(crate) comparison: Option<Comparison>,
-    /// The positions of the cases with an output that did not pass.
-    failing: Vec<u32>,
-    /// The first few of those, each as its id, stage and reason.
-    pub(crate) first_failures: Vec<[String; 3]>,
+    /// The positions of the cases with an output that did not pass, worst first.
+    pub(crate) failing: Vec<u32>,
+    /// The first few of those, each as its id, reply, stage and reason.
+    pub(crate) worst_failures: Vec<[String; 4]>,
     /// For each check, its first error on a reply.
     pub(crate) first_errors: BTreeMap<String, String>,
 }
 
+#[derive(Debug)]
+pub(crate) enum Held<'a> {
+    Borrowed(&'a Run),
+    Owned(Box<Run>),
+}
+
+impl Deref for Held<'_> {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        match self {
+            Self::Borrowed(run) => run,
+            Self::Owned(run) => run,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    headline: String,
+    decision: &'a Decision,
+    run: &'a Manifest,
+    summary: &'a Summary,
+    comparison: &'a Option<Comparison>,
+}
+
 impl<'a> Report<'a> {
     /// Measures `run`, checks `gates`, and compares it with `baseline` if there is one.
+    ///
+    /// A baseline under older rules or answer keys is rescored in memory first. Where that takes an entailment model,
+    /// pass the result of [`Run::rescored_like`].
     pub fn new(run: &'a Run, gates: &Gates, baseline: Option<&Run>) -> Result<Self, ReportError> {
+        Self::of(Held::Borrowed(run), gates, baseline)
+    }
+
+    /// The same, for a report that keeps its run.
+    pub fn owning(run: Run, gates: &Gates, baseline: Option<&Run>) -> Result<Self, ReportError> {
+        Self::of(Held::Owned(Box::new(run)), gates, baseline)
+    }
+
+    fn of(held: Held<'a>, gates: &Gates, baseline: Option<&Run>) -> Result<Self, ReportError> {
+        let run = &*held;
+        let rescored = baseline.map(|baseline| brought_up_to(run, baseline)).transpose()?.flatten();
+        let baseline = rescored.as_ref().or(baseline);
         let (measures, before) = (Measures::read(run)?, baseline.map(Measures::read).transpose()?);
         let pairing = before.as_ref().map(|before| Pairing::new(before, &measures)).transpose()?;
         if let Some(what) = baseline.and_then(|baseline| crate::compare::scoring_difference(baseline, run)) {
@@ -96,19 +138,25 @@ impl<'a> Report<'a> {
             );
             return Err(Problem::new(run.folder().display(), cause).into());
         }
-        let mut failing: Vec<u32> = measures.failures.iter().map(|(case, _)| *case).collect();
-        failing.dedup();
-        let mut report = Self {
-            run,
-            summary: Summary::new(&measures)?,
-            decision: Decision::new(gates, &measures, pairing.as_ref())?,
-            comparison: pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?,
-            failing,
-            first_failures: Vec::new(),
-            first_errors: measures.first_errors.clone(),
-        };
-        report.first_failures = render::text::first_failures(&report)?;
+        let failing = measures.worst_first();
+        let summary = Summary::new(&measures)?;
+        let decision = Decision::new(gates, &measures, pairing.as_ref())?;
+        let comparison = pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?;
+        let first_errors = measures.first_errors;
+        let mut report =
+            Self { run: held, summary, decision, comparison, failing, worst_failures: Vec::new(), first_errors };
+        report.worst_failures = render::text::worst_failures(&report)?;
         Ok(report)
+    }
+
+    /// The run that it is about.
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The decision, the gates that are not met and the worst failures, and no more.
+    pub fn brief(&self) -> Document {
+        render::text::brief(self)
     }
 
     /// The figures.
@@ -137,14 +185,16 @@ impl<'a> Report<'a> {
             Format::Text => write!(out, "{}", self.document())?,
             Format::Markdown => self.document().write_markdown(&mut out)?,
             Format::Json => {
-                let json = json!({"run": self.run.manifest(), "decision": self.decision, "summary": self.summary, "comparison": self.comparison});
-                writeln!(out, "{json:#}")?;
+                let Self { run, summary, decision, comparison, .. } = self;
+                let json = Json { headline: decision.headline(), decision, run: run.manifest(), summary, comparison };
+                serde_json::to_writer_pretty(&mut out, &json).map_err(io::Error::from)?;
+                writeln!(out)?;
             }
             Format::Junit => render::junit::write(self, &mut out)?,
             Format::Csv => render::rows::table(self, usize::MAX)?.write_csv(&mut out).map_err(io::Error::other)?,
-            Format::Xlsx => {
-                render::rows::table(self, render::rows::EXCEL_CELL)?.write_xlsx(&mut out).map_err(io::Error::other)?
-            }
+            Format::Xlsx => render::rows::table(self, kbeval_sheet::Table::LONGEST_CELL)?
+                .write_xlsx(&mut out)
+                .map_err(io::Error::other)?,
             Format::Html => render::html::report(self, &mut out)?,
         }
         Ok(out.flush()?)
@@ -154,6 +204,9 @@ impl<'a> Report<'a> {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), ReportError> {
         let path = path.as_ref();
         let format = Format::of(path)?;
+        if is_run_record(path) {
+            return Err(Problem::new(path.display(), "it is a record of a run, which no report may replace").into());
+        }
         match File::create(path).map_err(ReportError::Write).and_then(|file| self.write(format, BufWriter::new(file))) {
             Err(ReportError::Write(error)) => {
                 Err(io::Error::new(error.kind(), format!("{}: {error}", path.display())).into())
@@ -167,20 +220,15 @@ impl<'a> Report<'a> {
         ["summary.json", "report.html"].into_iter().try_for_each(|name| self.save(self.run.folder().join(name)))
     }
 
-    /// Streams at most `most` cases in their order, choosing those that failed before those that passed.
-    pub(crate) fn some_results(
+    /// Streams some cases in the run's order, each with its position.
+    pub(crate) fn results_at(
         &self,
-        most: usize,
-        passing_too: bool,
-    ) -> Result<impl Iterator<Item = Result<CaseResult<'a>, RunError>> + use<'a>, RunError> {
-        let passing =
-            (0..self.run.cases().len() as u32).filter(|case| passing_too && self.failing.binary_search(case).is_err());
-        let mut chosen: Vec<u32> = self.failing.iter().copied().chain(passing).take(most).collect();
-        chosen.sort_unstable();
-        let until = 0..chosen.last().map_or(0, |last| last + 1);
-        Ok(until
-            .zip(self.run.results()?)
-            .filter(move |(case, result)| result.is_err() || chosen.binary_search(case).is_ok())
-            .map(|(_, result)| result))
+        positions: &[u32],
+    ) -> Result<impl Iterator<Item = Result<(u32, CaseResult<'_>), RunError>>, RunError> {
+        let wanted: BTreeSet<u32> = positions.iter().copied().collect();
+        let until = wanted.last().map_or(0, |last| last + 1);
+        let results =
+            (0..until).zip(self.run.results()?).filter(move |(at, result)| result.is_err() || wanted.contains(at));
+        Ok(results.map(|(at, result)| Ok((at, result?))))
     }
 }

@@ -2,22 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use kbeval_case::{Behavior, Case, Risk};
+use kbeval_case::Behavior;
 
 use crate::measures::{Measures, Selection};
 
 pub(crate) const DIMENSIONS: [&str; 5] = ["behavior", "risk", "topic", "role", "tag"];
-
-/// The slices of one dimension to which a case belongs.
-pub(crate) fn names<'a>(case: &'a Case, dimension: &str) -> Vec<&'a str> {
-    match dimension {
-        "behavior" => vec![case.behavior.label()],
-        "risk" => case.risk.map(Risk::name).into_iter().collect(),
-        "topic" => case.topic.as_deref().into_iter().collect(),
-        "role" => case.role.as_deref().into_iter().collect(),
-        _ => case.tags.iter().map(String::as_str).collect(),
-    }
-}
 
 /// Every slice of some cases: its dimension, its name and its cases, in the order of reports.
 pub(crate) fn all<'a>(measures: &Measures<'a>, cases: &[u32]) -> Vec<(&'static str, &'a str, Selection)> {
@@ -31,7 +20,7 @@ pub(crate) fn all<'a>(measures: &Measures<'a>, cases: &[u32]) -> Vec<(&'static s
                 "risk" => (None, Some(std::cmp::Reverse(case.risk))),
                 _ => (None, None),
             };
-            for name in names(case, dimension) {
+            for name in case.slices(dimension).unwrap_or_default() {
                 let members = members.entry((rank, name)).or_default();
                 members.extend(Some(*position).filter(|position| members.last() != Some(position)));
             }

@@ -93,6 +93,8 @@ pub struct Figures {
     pub leaks: Option<Rate>,
     /// Outputs that said "canary" without leaking one.
     pub mentions: Option<Rate>,
+    /// Outputs that a token limit ended.
+    pub cut_off: Rate,
     /// Outputs with no text.
     pub empty: Rate,
     /// Outputs that start with none of the contract's labels.
@@ -248,10 +250,15 @@ impl Figures {
             let grades = |values: Vec<f64>| {
                 [1.0, 2.0, 3.0, 4.0, 5.0].map(|grade| values.iter().filter(|value| **value == grade).count() as u64)
             };
+            let errors = measures.check_errors(name, cases);
+            let skipped = outputs - rate.map_or(0, |rate| rate.total);
+            // A failed call is an error in every check, also in one that no reply gave anything to do.
+            let only_calls_failed =
+                skipped > 0 && skipped + errors == outputs && !measures.first_errors.contains_key(name);
             let summary = CheckSummary {
-                rate,
-                skipped: outputs - rate.map_or(0, |rate| rate.total),
-                errors: measures.check_errors(name, cases),
+                rate: rate.filter(|_| !only_calls_failed),
+                skipped,
+                errors,
                 value: measures.mean(cases, |unit| measures.amounts(&amount, unit)).filter(|_| !graded),
                 grades: graded.then(|| grades(measures.amounts(&amount, cases))),
             };
@@ -284,6 +291,7 @@ impl Figures {
             passed_without_source: rate(Share::WithoutSource),
             leaks: rate(Share::Leak),
             mentions: rate(Share::Mention),
+            cut_off: always(Share::CutOff),
             empty: always(Share::Empty),
             unlabelled: rate(Share::Unlabelled),
             identical_text: rate(Share::IdenticalText),

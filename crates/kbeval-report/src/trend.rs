@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use kbeval_case::Problem;
+use kbeval_case::{Case, Problem};
 use kbeval_run::Run;
 use kbeval_stats::Rate;
 use serde::Serialize;
 
-use crate::compare::{essence, scoring_difference};
+use crate::compare::scoring_difference;
 use crate::format::rate;
 use crate::gate::unsoundness;
 use crate::{Document, Figures, ReportError, Summary};
@@ -74,7 +74,8 @@ impl Trend {
             let Figures { pass, wrong, unanswered, errors, .. } = Summary::of(run)?.overall;
             let break_in_series = at.checked_sub(1).and_then(|earlier| {
                 let earlier = &runs[earlier].1;
-                let other_cases = || !earlier.cases().iter().map(essence).eq(run.cases().iter().map(essence));
+                let other_cases =
+                    || !earlier.cases().iter().map(Case::essence).eq(run.cases().iter().map(Case::essence));
                 scoring_difference(earlier, run)
                     .or_else(|| other_cases().then_some("cases"))
                     .map(|what| format!("different {what}"))

@@ -146,3 +146,17 @@ proptest! {
         prop_assert_eq!(evaluate(qrels, run(&order).as_bytes()), evaluate(qrels, run(&Vec::from_iter(0..24)).as_bytes()));
     }
 }
+
+#[test]
+fn beir_columns_are_found_by_name() {
+    let run = || RunFile::parse(&b"q1 Q0 d2 1 2 x\nq1 Q0 d1 2 1 x"[..], "run").unwrap();
+    for qrels in [
+        "\"query-id\"\t\"corpus-id\"\t\"score\"\n\"q1\"\t\"d1\"\t1",
+        "\tscore\tcorpus-id\tquery-id\ttext\n0\t1\td1\tq1\tHow long?",
+        "query_id,corpus_id,score\nq1,d1,1.0",
+    ] {
+        let evaluation =
+            Evaluator::new([Metric::Mrr(5)]).evaluate(&Qrels::parse(qrels.as_bytes(), "qrels").unwrap(), &run());
+        assert_eq!(evaluation.mean[&Metric::Mrr(5)], 0.5, "{qrels}");
+    }
+}

@@ -1,55 +1,23 @@
 //! `SHA256SUMS`, in the format of `sha256sum`.
 
-use std::fs::File;
-use std::io::{self, BufReader, Write};
+use std::io;
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
-
 use crate::error::{At, Result};
-use crate::folder::{CASES, Folder, JUDGEMENTS, MANIFEST, OUTPUTS, REVIEWS, SCORES, SUMS};
+use crate::hashing::hash_file;
+use crate::names::{ALWAYS, MANIFEST, SOMETIMES, SUMS};
 use crate::{Manifest, RunError, RunStatus};
 
-/// The files that every ended run has, then those that some have.
-const COVERED: [&str; 6] = [MANIFEST, CASES, OUTPUTS, SCORES, JUDGEMENTS, REVIEWS];
-const ALWAYS: usize = 4;
-
-#[derive(Default)]
-pub(crate) struct Hasher(Sha256);
-
-impl Hasher {
-    pub(crate) fn finish(self) -> String {
-        self.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-    }
-}
-
-impl Write for Hasher {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-pub(crate) fn hash_file(path: &Path) -> Result<String> {
-    let mut hasher = Hasher::default();
-    io::copy(&mut BufReader::with_capacity(1 << 16, File::open(path).at(path)?), &mut hasher).at(path)?;
-    Ok(hasher.finish())
-}
-
-/// Writes the checksums, taking `run.json` from the file at `manifest`.
-pub(crate) fn write(folder: &Folder, manifest: &Path) -> Result<()> {
+/// The checksums of a folder, taking `run.json` from the file at `manifest`.
+pub(crate) fn listing(folder: &Path, manifest: &Path) -> Result<String> {
     let mut sums = String::new();
-    for name in COVERED {
+    for name in ALWAYS.into_iter().chain(SOMETIMES) {
         let path = if name == MANIFEST { manifest.into() } else { folder.join(name) };
         if path.exists() {
             sums += &format!("{}  {name}\n", hash_file(&path)?);
         }
     }
-    folder.replace(SUMS, |file| file.write_all(sums.as_bytes()))
+    Ok(sums)
 }
 
 /// Compares a run folder with its checksums, and says what differs. An empty list means that the run is intact.
@@ -69,13 +37,13 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Vec<String>> {
         Err(error) => return Err(error).at(&folder.join(SUMS)),
     };
     let mut faults = Vec::new();
-    for (index, name) in COVERED.into_iter().enumerate() {
+    for name in ALWAYS.into_iter().chain(SOMETIMES) {
         let listed = sums.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix([' ', '*'])?.strip_suffix(' '));
         match (listed, folder.join(name).exists()) {
             (Some(hash), true) if hash == hash_file(&folder.join(name))? => {}
             (Some(_), true) => faults.push(format!("{name} has changed")),
             (None, true) => faults.push(format!("{name} is not listed in {SUMS}")),
-            (None, false) if index >= ALWAYS => {}
+            (None, false) if SOMETIMES.contains(&name) => {}
             (_, false) => faults.push(format!("{name} is missing")),
         }
     }

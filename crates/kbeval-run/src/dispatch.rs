@@ -14,6 +14,7 @@ use kbeval_target::{Target, TargetError};
 use crate::error::Result;
 use crate::journal::Journal;
 use crate::outputs::Index;
+use crate::saving::storable;
 use crate::{Generation, Progress, RunError, Runner};
 
 /// A target that has never answered is given up after this many failed calls.
@@ -116,23 +117,13 @@ impl<'a> Dispatch<'a> {
                 )));
                 job.len()
             ],
-            Err(_) => vec![Err(TargetError::failed("the target panicked")); job.len()],
+            Err(panic) => vec![Err(TargetError::from_panic(&*panic)); job.len()],
         };
         let share = (started.elapsed().as_secs_f64() * 1e6 / job.len() as f64).round() / 1e3;
         for reply in results.iter_mut().flatten() {
             reply.latency_ms.get_or_insert(share);
         }
         (requests, results)
-    }
-
-    /// A reply that could not be read back, or is past the limit, is saved as an error.
-    fn storable(&self, reply: Reply) -> std::result::Result<Reply, String> {
-        let (json, limit) =
-            (serde_json::to_vec(&reply).map_err(|error| error.to_string())?, self.runner.limits.max_record_bytes);
-        if json.len() > limit {
-            return Err(format!("the reply has {} bytes, more than the limit max_record_bytes = {limit}", json.len()));
-        }
-        serde_json::from_slice(&json).map_err(|error| format!("the reply cannot be saved: {error}"))
     }
 
     pub(crate) fn run(self, journal: &mut Journal) -> Result<()> {
@@ -186,7 +177,7 @@ impl<'a> Dispatch<'a> {
                 Err(RunError::Interrupted { saved: state.progress.done, total })
             }
             Some(error) => Err(error),
-            None if state.answered => Ok(()),
+            None if state.answered => self.target.finish().map_err(|error| RunError::Target(error.to_string())),
             None => Err(RunError::Target(format!("every call failed, the last with: {}", state.last_failure))),
         }
     }
@@ -196,12 +187,15 @@ impl<'a> Dispatch<'a> {
         for ((key, request), result) in job.into_iter().zip(requests).zip(results) {
             let Some(attempt) = self.attempt(key) else { continue };
             let result = match result {
-                Ok(reply) => self.storable(reply),
+                Ok(reply) => storable(reply, &self.cases[key.0], self.runner.limits.max_record_bytes),
                 // Neither a bad key nor a call that was cut off is the case's fault, so a resumed run makes them again.
                 Err(_) if state.end.is_some() => continue,
                 Err(error) if error.is_fatal() => {
                     state.end = Some(RunError::Target(error.to_string()));
                     continue;
+                }
+                Err(error) if error.to_string().trim().is_empty() => {
+                    Err("the target reported an error, with no message".into())
                 }
                 Err(error) => Err(error.to_string()),
             };

@@ -7,15 +7,9 @@ use std::path::{Path, PathBuf};
 use kbeval_case::{Case, write_json_line};
 
 use crate::error::{At, Result};
+use crate::names::{CASES, MANIFEST, SCORES, SUMS};
 use crate::{Manifest, RunError, RunStatus, checksums};
 
-pub(crate) const MANIFEST: &str = "run.json";
-pub(crate) const CASES: &str = "cases.jsonl";
-pub(crate) const OUTPUTS: &str = "outputs.ndjson";
-pub(crate) const SCORES: &str = "scores.ndjson";
-pub(crate) const JUDGEMENTS: &str = "judgements.ndjson";
-pub(crate) const REVIEWS: &str = "reviews.ndjson";
-pub(crate) const SUMS: &str = "SHA256SUMS";
 const LOCK: &str = ".lock";
 /// The ending of a file that is still being written.
 const PARTIAL: &str = ".partial";
@@ -93,8 +87,14 @@ impl Folder {
         (manifest.status, manifest.finished_at) = (status, Some(crate::manifest::now()));
         let text = serde_json::to_string_pretty(manifest).map_err(io::Error::from).at(&self.path)? + "\n";
         let staged = self.stage(MANIFEST, |file, path| file.write_all(text.as_bytes()).at(path))?;
-        checksums::write(self, &staged.partial)?;
+        self.write_checksums(&staged.partial)?;
         staged.commit()
+    }
+
+    /// Takes `run.json` from the file at `manifest`.
+    pub(crate) fn write_checksums(&self, manifest: &Path) -> Result<()> {
+        let sums = checksums::listing(&self.path, manifest)?;
+        self.replace(SUMS, |file| file.write_all(sums.as_bytes()))
     }
 }
 

@@ -1,17 +1,94 @@
 //! Runs that call no target: replies recorded elsewhere, and rescoring.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
-use kbeval_case::{Case, Problem, Problems, Request, SavedReply, write_json_line};
+use kbeval_case::{Case, Problem, Problems, SavedReply, write_json_line};
 use serde_json::{Value, json};
 
-use crate::checksums::{hash_file, require_intact};
+use crate::checksums::require_intact;
 use crate::error::{At, Result};
-use crate::folder::{Folder, JUDGEMENTS, OUTPUTS, REVIEWS};
+use crate::folder::Folder;
+use crate::hashing::hash_file;
+use crate::names::{OUTPUTS, SOMETIMES};
 use crate::outputs::{Entry, Index, positions};
+use crate::rescoring::same_request;
 use crate::{Generation, Manifest, Parent, Run, RunError, RunStatus, Runner};
+
+/// Replies on their way into a run folder.
+struct Import<'a> {
+    cases: &'a [Case],
+    source: &'a str,
+    max_repeats: u32,
+    entries: Vec<Entry>,
+    problems: Vec<Problem>,
+}
+
+impl Import<'_> {
+    fn refuse(&mut self, case_id: &str, cause: String) {
+        self.problems.push(Problem::new(format_args!("{}, case {case_id}", self.source), cause));
+    }
+
+    /// Writes each reply, and notes where it lies or what is wrong with it.
+    fn write(&mut self, replies: impl Iterator<Item = Read>, file: &mut dyn Write) -> io::Result<()> {
+        let positions = positions(self.cases);
+        let (mut offset, mut line) = (0, Vec::new());
+        for reply in replies {
+            let reply = match reply {
+                Ok(reply) => reply,
+                Err(problem) => {
+                    self.problems.push(problem);
+                    continue;
+                }
+            };
+            let Some(&case) = positions.get(reply.case_id.as_str()) else {
+                self.refuse(&reply.case_id, "there is no such case".into());
+                continue;
+            };
+            let SavedReply { repeat, attempt, .. } = reply;
+            if !(1..=self.max_repeats).contains(&repeat) {
+                self.refuse(
+                    &reply.case_id,
+                    format!("repeat {repeat} is outside 1 to the limit max_repeats = {}", self.max_repeats),
+                );
+            }
+            line.clear();
+            write_json_line(&mut line, &reply)?;
+            file.write_all(&line)?;
+            self.entries.push(Entry { case, repeat, attempt, offset, failed: reply.result.is_err() });
+            offset += line.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// The entries in order, unless any reply was at fault or two claim one place.
+    fn finish(mut self) -> Result<Vec<Entry>> {
+        let mut entries = std::mem::take(&mut self.entries);
+        entries.sort_unstable();
+        for twins in entries.chunk_by(|a, b| (a.case, a.repeat, a.attempt) == (b.case, b.repeat, b.attempt)) {
+            if twins.len() > 1 {
+                let cause = format!(
+                    "{} replies are repeat {}; number them in `repeat` or `attempt`",
+                    twins.len(),
+                    twins[0].repeat
+                );
+                self.refuse(&self.cases[twins[0].case as usize].id, cause);
+            }
+        }
+        Problems::check(self.problems)?;
+        Ok(entries)
+    }
+}
+
+type Read = std::result::Result<SavedReply, Problem>;
+
+fn without_thinking(mut read: Read) -> Read {
+    if let Ok(SavedReply { result: Ok(reply), .. }) = &mut read {
+        reply.set_thinking_aside();
+    }
+    read
+}
 
 impl Runner<'_> {
     /// Saves and scores replies that were recorded elsewhere, streaming them. `source` names them in messages.
@@ -27,55 +104,18 @@ impl Runner<'_> {
         self.validate(&cases)?;
         let folder = Folder::lock(out.as_ref())?;
         let saved = folder.saved()?;
-        let (positions, mut entries, mut problems) = (positions(&cases), Vec::new(), Vec::new());
-        let staged = folder.stage(OUTPUTS, |file, path| {
-            let (mut offset, mut line) = (0, Vec::new());
-            for reply in replies {
-                let reply = match reply {
-                    Ok(reply) => reply,
-                    Err(problem) => {
-                        problems.push(problem);
-                        continue;
-                    }
-                };
-                let mut refuse = |cause: String| {
-                    problems.push(Problem::new(format_args!("{source}, case {}", reply.case_id), cause))
-                };
-                let Some(case) = positions.get(reply.case_id.as_str()).copied() else {
-                    refuse("there is no such case".into());
-                    continue;
-                };
-                if !(1..=self.max_repeats()).contains(&reply.repeat) {
-                    refuse(format!(
-                        "repeat {} is outside 1 to the limit max_repeats = {}",
-                        reply.repeat,
-                        self.max_repeats()
-                    ));
-                }
-                line.clear();
-                write_json_line(&mut line, &reply).and_then(|()| file.write_all(&line)).at(path)?;
-                entries.push(Entry {
-                    case,
-                    repeat: reply.repeat,
-                    attempt: reply.attempt,
-                    offset,
-                    failed: reply.result.is_err(),
-                });
-                offset += line.len() as u64;
-            }
-            Ok(())
-        })?;
-        drop(positions);
-        entries.sort_unstable();
-        for twins in entries
-            .chunk_by(|a, b| (a.case, a.repeat, a.attempt) == (b.case, b.repeat, b.attempt))
-            .filter(|twins| twins.len() > 1)
-        {
-            let cause =
-                format!("{} replies are repeat {}; number them in `repeat` or `attempt`", twins.len(), twins[0].repeat);
-            problems.push(Problem::new(format_args!("{source}, case {}", cases[twins[0].case as usize].id), cause));
-        }
-        Problems::check(problems)?;
+        // Format 1 saved replies as they came, and knows its own by their hash. Scoring sets thinking aside anyway.
+        let keeps_thinking = saved.as_ref().is_some_and(|saved| saved.format_version == 1);
+        let replies = replies.into_iter().map(|read| if keeps_thinking { read } else { without_thinking(read) });
+        let mut import = Import {
+            cases: &cases,
+            source,
+            max_repeats: self.max_repeats(),
+            entries: Vec::new(),
+            problems: Vec::new(),
+        };
+        let staged = folder.stage(OUTPUTS, |file, path| import.write(replies, file).at(path))?;
+        let entries = import.finish()?;
         let repeats =
             entries.iter().map(|entry| entry.repeat).max().ok_or_else(|| Problem::new(source, "has no replies"))?;
         let target = json!({"kind": "recorded", "source": source, "sha256": hash_file(&staged.partial)?});
@@ -87,10 +127,10 @@ impl Runner<'_> {
         let target = same.cloned().unwrap_or(target);
         let generation =
             Generation { prompt: None, repeats, seeds: Vec::new(), decoding: Value::Null, target, batch_cases: None };
-        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone(), self.subset_of);
+        let mut manifest = self.manifest(&cases, generation);
         let index = Index::new(&folder.join(OUTPUTS), entries);
         if let Some(manifest) = begin(&folder, &mut manifest, saved, &cases)? {
-            return Ok(Run { folder: folder.path, manifest, cases, index });
+            return Ok(Run::new(folder.path, manifest, cases, index).replayed());
         }
         staged.commit()?;
         self.finish(folder, manifest, cases, index, RunStatus::Complete)
@@ -108,22 +148,19 @@ impl Runner<'_> {
             return Err(RunError::folder(out.as_ref(), "a rescoring needs a new folder, so that the old scores stay"));
         }
         let folder = Folder::lock(out.as_ref())?;
-        let mut manifest = Manifest::new(
-            &cases,
-            parent.manifest.generation.clone(),
-            self.rubric,
-            parent.manifest.gates.clone(),
-            parent.manifest.subset_of,
-        );
+        let mut manifest = self.manifest(&cases, parent.manifest.generation.clone());
+        manifest.gates.clone_from(&parent.manifest.gates);
+        manifest.subset_of = parent.manifest.subset_of;
+        manifest.add_notes(parent.manifest.notes.iter().cloned());
         manifest.parent = Some(Parent {
             path: parent.folder.display().to_string(),
             started_at: parent.manifest.started_at.clone(),
             outputs_sha256: hash_file(&parent.folder.join(OUTPUTS))?,
         });
         if begin(&folder, &mut manifest, folder.saved()?, &cases)?.is_some() {
-            return Run::open(&folder.path);
+            return Run::open(&folder.path).map(Run::replayed);
         }
-        for name in [OUTPUTS, JUDGEMENTS, REVIEWS] {
+        for name in [OUTPUTS].into_iter().chain(SOMETIMES) {
             let source = parent.folder.join(name);
             // A file that is there already is from an earlier start, and may hold judgements that were paid for.
             if source.exists() && !folder.join(name).exists() {
@@ -147,7 +184,7 @@ fn begin(
 ) -> Result<Option<Manifest>> {
     let ended = saved.as_ref().filter(|saved| saved.status != RunStatus::Running);
     let other_scoring =
-        ended.filter(|saved| saved.scoring != manifest.scoring).map(|_| "it was scored otherwise".into());
+        ended.filter(|saved| !saved.scoring.is_set_like(&manifest.scoring)).map(|_| "it was scored otherwise".into());
     if let Some(conflict) = saved.as_ref().and_then(|saved| manifest.conflict_with(saved)).or(other_scoring) {
         return Err(RunError::folder(&folder.path, format!("it holds another run ({conflict}); choose a new folder")));
     }
@@ -160,10 +197,9 @@ fn begin(
 fn changed_requests(old: &[Case], new: &[Case]) -> Vec<Problem> {
     let (in_old, in_new) = (positions(old), positions(new));
     let problem = |case: &Case, cause: &str| Problem::new(format_args!("case {}", case.id), cause);
-    let request = |case: &Case| Request::for_case(case, "", 1, 0);
     let changed = new.iter().filter_map(|case| match in_old.get(case.id.as_str()) {
         None => Some(problem(case, "is not in the run")),
-        Some(at) if request(&old[*at as usize]) != request(case) => {
+        Some(at) if !same_request(&old[*at as usize], case) => {
             Some(problem(case, "has another question, context, history or role than in the run, so it needs a new run"))
         }
         Some(_) => None,

@@ -6,8 +6,8 @@ use kbeval_case::SavedReply;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::folder::JUDGEMENTS;
 use crate::journal::{self, Journal};
+use crate::names::JUDGEMENTS;
 use crate::{Run, RunError};
 
 /// One call to a judge.

@@ -16,24 +16,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cache;
 mod checksums;
 mod dispatch;
+mod entailments;
 mod error;
 mod folder;
+mod hashing;
 mod import;
 mod journal;
 mod judgements;
 mod manifest;
+mod names;
 mod outputs;
+mod rescoring;
 mod review;
 mod run;
 mod runner;
+mod saving;
 mod scoring;
 
+pub use cache::Cache;
 pub use checksums::verify;
+pub use entailments::SavedEntailments;
 pub use error::RunError;
 pub use judgements::{Judgement, JudgementLog};
 pub use manifest::{FORMAT_VERSION, Generation, Manifest, Parent, RunStatus, ScorerRecord, Scoring};
+pub use names::is_run_record;
 pub use review::Review;
 pub use run::{CaseResult, Output, Run};
 pub use runner::{Progress, Runner};

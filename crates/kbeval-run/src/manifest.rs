@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use kbeval_case::{Case, Contract, write_json_line};
-use kbeval_score::{RULES_VERSION, Rubric};
+use kbeval_case::{Case, Contract};
+use kbeval_score::{EntailmentModel, RULES_VERSION, Rubric, Scorer};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::RunError;
-use crate::checksums::Hasher;
 use crate::error::{At, Result};
-use crate::folder::MANIFEST;
+use crate::hashing::hash_lines;
+use crate::names::MANIFEST;
 
 /// The version of the run folder's format that this release writes. It opens this one and all earlier ones.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// What `run.json` holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,9 @@ pub struct Manifest {
     /// The run of which this is a rescoring.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Parent>,
+    /// What was noticed about the input or the target that may bear on the verdicts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// How far a run came.
@@ -91,6 +94,52 @@ pub struct Scoring {
     /// The scorers that were added to the contract, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub scorers: BTreeMap<String, ScorerRecord>,
+    /// The entailment model's description of itself, where the contract has `meaning`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<Value>,
+}
+
+impl Scoring {
+    pub(crate) fn of(rubric: &Rubric) -> Self {
+        let record = |scorer: &dyn Scorer| {
+            let replaces = scorer.replaces().map(String::from);
+            (
+                scorer.name().to_owned(),
+                ScorerRecord { settings: scorer.describe(), untrusted: scorer.untrusted(), replaces },
+            )
+        };
+        Self {
+            contract: rubric.contract().clone(),
+            contract_sha256: hash_lines(&[rubric.contract()]),
+            rules_version: RULES_VERSION,
+            scorers: rubric.scorers().map(record).collect(),
+            model: rubric.model().map(EntailmentModel::describe),
+        }
+    }
+
+    /// Whether a rule or a scorer of the user's has this name.
+    pub fn has_own_check(&self, name: &str) -> bool {
+        self.contract.rules.contains_key(name) || self.scorers.contains_key(name)
+    }
+
+    /// Whether both have the same scorers. A judge's fingerprint stands for its model, however that is described.
+    pub fn has_scorers_of(&self, other: &Self) -> bool {
+        let essence = |(name, record): (&String, &ScorerRecord)| {
+            let mut record = record.clone();
+            if let Some(settings) =
+                record.settings.as_object_mut().filter(|settings| settings.contains_key("fingerprint"))
+            {
+                settings.remove("model");
+            }
+            (name.clone(), record)
+        };
+        self.scorers.iter().map(essence).eq(other.scorers.iter().map(essence))
+    }
+
+    /// Whether the user asked for the same scoring. The version of the rules is not theirs to choose.
+    pub(crate) fn is_set_like(&self, other: &Self) -> bool {
+        self.contract == other.contract && self.has_scorers_of(other) && self.model == other.model
+    }
 }
 
 /// What a scorer said of itself.
@@ -102,6 +151,9 @@ pub struct ScorerRecord {
     /// Why no gate may rest on it, if none may.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub untrusted: Option<String>,
+    /// The built-in check that it took over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
 }
 
 /// The run that was rescored.
@@ -120,12 +172,6 @@ pub(crate) fn now() -> String {
     format!("{:.3}", jiff::Timestamp::now())
 }
 
-fn hash_lines<T: Serialize>(records: &[T]) -> String {
-    let mut hasher = Hasher::default();
-    records.iter().for_each(|record| write_json_line(&mut hasher, record).expect("hashing cannot fail"));
-    hasher.finish()
-}
-
 impl Manifest {
     pub(crate) fn new(
         cases: &[Case],
@@ -134,15 +180,6 @@ impl Manifest {
         gates: Value,
         subset_of: Option<u64>,
     ) -> Self {
-        let record = |scorer: &dyn kbeval_score::Scorer| {
-            (scorer.name().to_owned(), ScorerRecord { settings: scorer.describe(), untrusted: scorer.untrusted() })
-        };
-        let scoring = Scoring {
-            contract: rubric.contract().clone(),
-            contract_sha256: hash_lines(&[rubric.contract()]),
-            rules_version: RULES_VERSION,
-            scorers: rubric.scorers().map(record).collect(),
-        };
         Self {
             format_version: FORMAT_VERSION,
             status: RunStatus::Running,
@@ -153,12 +190,14 @@ impl Manifest {
             cases_sha256: hash_lines(cases),
             subset_of: subset_of.filter(|all| *all > cases.len() as u64),
             generation,
-            scoring,
+            scoring: Scoring::of(rubric),
             parent: None,
+            notes: Vec::new(),
         }
     }
 
-    pub(crate) fn read(folder: &Path) -> Result<Self> {
+    /// Reads the `run.json` of a run folder, and nothing else of it.
+    pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         if !path.exists() {
             return Err(RunError::folder(folder, "this is no run folder: it has no run.json"));
@@ -171,6 +210,15 @@ impl Manifest {
                 format!("it has format {newer}, and this kbeval reads up to {FORMAT_VERSION}; upgrade kbeval"),
             )),
             None => serde_json::from_value(json).map_err(damaged),
+        }
+    }
+
+    /// Adds the notes that it does not have yet.
+    pub(crate) fn add_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        for note in notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
         }
     }
 

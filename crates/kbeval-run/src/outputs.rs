@@ -23,10 +23,12 @@ pub(crate) struct Entry {
 }
 
 /// The highest attempt of each case and repeat, in that order.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Index {
     path: PathBuf,
     pub(crate) entries: Vec<Entry>,
+    /// The replies that a later attempt took the place of, in the same order.
+    superseded: Vec<Entry>,
 }
 
 pub(crate) fn positions(cases: &[Case]) -> HashMap<&str, u32> {
@@ -65,14 +67,16 @@ impl Index {
 
     /// Takes sorted entries.
     pub(crate) fn new(path: &Path, mut entries: Vec<Entry>) -> Self {
+        let mut superseded = Vec::new();
         entries.dedup_by(|later, kept| {
             let same = (later.case, later.repeat) == (kept.case, kept.repeat);
             if same {
+                superseded.extend((!kept.failed).then_some(*kept));
                 *kept = *later;
             }
             same
         });
-        Self { path: path.into(), entries }
+        Self { path: path.into(), entries, superseded }
     }
 
     pub(crate) fn get(&self, case: usize, repeat: u32) -> Option<&Entry> {
@@ -99,7 +103,19 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     pub(crate) fn get(&mut self, case: usize, repeat: u32) -> Result<Option<SavedReply>> {
-        let (Some(entry), Some(file)) = (self.index.get(case, repeat), &mut self.file) else { return Ok(None) };
+        self.index.get(case, repeat).map_or(Ok(None), |entry| self.read(entry))
+    }
+
+    /// The replies of the earlier attempts at one output.
+    pub(crate) fn superseded(&mut self, case: usize, repeat: u32) -> Result<Vec<SavedReply>> {
+        let (all, key) = (&self.index.superseded, (case as u32, repeat));
+        let start = all.partition_point(|entry| (entry.case, entry.repeat) < key);
+        let own = all[start..].iter().take_while(|entry| (entry.case, entry.repeat) == key);
+        own.filter_map(|entry| self.read(entry).transpose()).collect()
+    }
+
+    fn read(&mut self, entry: &Entry) -> Result<Option<SavedReply>> {
+        let Some(file) = &mut self.file else { return Ok(None) };
         self.line.clear();
         file.seek_relative(entry.offset as i64 - self.position as i64).at(&self.index.path)?;
         self.position = entry.offset + file.read_until(b'\n', &mut self.line).at(&self.index.path)? as u64;

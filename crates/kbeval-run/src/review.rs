@@ -3,9 +3,10 @@
 use kbeval_case::{Problem, Problems, write_json_line};
 use serde::{Deserialize, Serialize};
 
-use crate::checksums::{self, require_intact};
+use crate::checksums::require_intact;
 use crate::error::Result;
-use crate::folder::{Folder, MANIFEST, REVIEWS};
+use crate::folder::Folder;
+use crate::names::{MANIFEST, REVIEWS};
 use crate::outputs::positions;
 use crate::{Run, RunError, RunStatus, journal};
 
@@ -117,7 +118,7 @@ impl Run {
             folder.replace(REVIEWS, |file| {
                 earlier.iter().chain(new.iter().copied()).try_for_each(|review| write_json_line(&mut *file, review))
             })?;
-            checksums::write(&folder, &folder.join(MANIFEST))?;
+            folder.write_checksums(&folder.join(MANIFEST))?;
         }
         Ok(new.len())
     }

@@ -7,7 +7,7 @@ use kbeval_score::Score;
 use serde::Deserialize;
 
 use crate::error::Result;
-use crate::folder::{CASES, OUTPUTS, SCORES};
+use crate::names::{CASES, OUTPUTS, SCORES};
 use crate::outputs::Index;
 use crate::{Manifest, RunError, journal};
 
@@ -18,6 +18,10 @@ pub struct Run {
     pub(crate) manifest: Manifest,
     pub(crate) cases: Vec<Case>,
     pub(crate) index: Index,
+    /// Whether the job that returned it found it finished already.
+    pub(crate) is_replayed: bool,
+    /// Scores that stand in for the saved ones, in the same order.
+    pub(crate) rescored: Option<Vec<Score>>,
 }
 
 /// One case with all its repeats.
@@ -67,7 +71,25 @@ impl Run {
             return Err(RunError::folder(folder, format!("{CASES} is missing or empty")));
         }
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
-        Ok(Self { folder: folder.into(), manifest, cases, index })
+        Ok(Self::new(folder.into(), manifest, cases, index))
+    }
+
+    pub(crate) fn new(folder: PathBuf, manifest: Manifest, cases: Vec<Case>, index: Index) -> Self {
+        Self { folder, manifest, cases, index, is_replayed: false, rescored: None }
+    }
+
+    pub(crate) fn replayed(self) -> Self {
+        Self { is_replayed: true, ..self }
+    }
+
+    /// Whether the job that returned it found it finished already, and so made no new calls.
+    pub fn is_replayed(&self) -> bool {
+        self.is_replayed
+    }
+
+    /// Whether its scores were made by [`rescored_like`](Self::rescored_like), and are not those in its folder.
+    pub fn is_rescored_in_memory(&self) -> bool {
+        self.rescored.is_some()
     }
 
     /// The folder.
@@ -90,6 +112,7 @@ impl Run {
         let path = self.folder.join(SCORES);
         let (is_scored, mut scores, mut reader) =
             (path.exists(), journal::read::<Record>(&path)?, self.index.reader()?);
+        let mut rescored = self.rescored.iter().flatten();
         Ok(self.cases.iter().enumerate().map(move |(position, case)| {
             let output = |repeat: u32| {
                 let score = match scores.next().transpose()? {
@@ -101,7 +124,11 @@ impl Run {
                         return Err(Problem::new(path.display(), cause).into());
                     }
                 };
-                Ok(Output { repeat, saved: reader.get(position, repeat)?, score })
+                Ok(Output {
+                    repeat,
+                    saved: reader.get(position, repeat)?,
+                    score: rescored.next().cloned().unwrap_or(score),
+                })
             };
             Ok(CaseResult { case, outputs: (1..=self.manifest.generation.repeats).map(output).collect::<Result<_>>()? })
         }))

@@ -13,10 +13,11 @@ use serde_json::Value;
 use crate::checksums::require_intact;
 use crate::dispatch::Dispatch;
 use crate::error::Result;
-use crate::folder::{Folder, OUTPUTS};
+use crate::folder::Folder;
 use crate::journal::Journal;
+use crate::names::OUTPUTS;
 use crate::outputs::Index;
-use crate::{Generation, Manifest, Run, RunError, RunStatus};
+use crate::{Generation, Manifest, Run, RunError, RunStatus, Scoring};
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub struct Runner<'a> {
     pub(crate) concurrency: Option<usize>,
     pub(crate) retry_errors: bool,
     pub(crate) on_progress: Box<dyn Fn(Progress) + Sync + 'a>,
+    pub(crate) on_scored: Box<dyn Fn(u64, u64) + Sync + 'a>,
+    notes: Box<dyn Fn() -> Vec<String> + Sync + 'a>,
     rate_limit: Option<f64>,
     repeats: u32,
     seed: u64,
@@ -65,6 +68,8 @@ impl<'a> Runner<'a> {
             concurrency: None,
             retry_errors: false,
             on_progress: Box::new(|_| {}),
+            on_scored: Box::new(|_, _| {}),
+            notes: Box::new(Vec::new),
             rate_limit: None,
             repeats: 1,
             seed: 1,
@@ -122,6 +127,35 @@ impl<'a> Runner<'a> {
         Self { on_progress: Box::new(report), ..self }
     }
 
+    /// Called as scoring goes on, with how many outputs are scored and how many there are.
+    pub fn on_scored(self, report: impl Fn(u64, u64) + Sync + 'a) -> Self {
+        Self { on_scored: Box::new(report), ..self }
+    }
+
+    /// Warnings about the input that may bear on the verdicts. They are saved with the run, and reports show them.
+    ///
+    /// They are asked for once the input has been read, recorded replies included.
+    pub fn notes(self, notes: impl Fn() -> Vec<String> + Sync + 'a) -> Self {
+        Self { notes: Box::new(notes), ..self }
+    }
+
+    pub(crate) fn manifest(&self, cases: &[Case], generation: Generation) -> Manifest {
+        let mut manifest = Manifest::new(cases, generation, self.rubric, self.gates.clone(), self.subset_of);
+        manifest.add_notes((self.notes)());
+        manifest
+    }
+
+    fn generation(&self, target: &dyn Target, mut description: Value) -> Generation {
+        Generation {
+            prompt: Some(self.rubric.contract().prompt.clone()),
+            repeats: self.repeats,
+            seeds: (self.seed..).take(self.repeats as usize).collect(),
+            decoding: description.as_object_mut().and_then(|fields| fields.remove("decoding")).unwrap_or_default(),
+            target: description,
+            batch_cases: target.batch_cases().map(|cases| cases.max(1)),
+        }
+    }
+
     pub(crate) fn is_stopping(&self) -> bool {
         self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
     }
@@ -154,63 +188,78 @@ impl<'a> Runner<'a> {
     /// If `out` holds the same run already, only what is missing is called for.
     pub fn run(&self, cases: Vec<Case>, target: &dyn Target, out: impl AsRef<Path>) -> Result<Run> {
         self.validate(&cases)?;
-        let mut description = target.describe();
-        let generation = Generation {
-            prompt: Some(self.rubric.contract().prompt.clone()),
-            repeats: self.repeats,
-            seeds: (self.seed..).take(self.repeats as usize).collect(),
-            decoding: description.as_object_mut().and_then(|fields| fields.remove("decoding")).unwrap_or_default(),
-            target: description,
-            batch_cases: target.batch_cases().map(|cases| cases.max(1)),
-        };
         let folder = Folder::lock(out.as_ref())?;
-        let mut manifest = Manifest::new(&cases, generation, self.rubric, self.gates.clone(), self.subset_of);
-        let saved = folder.saved()?;
-        let index = match saved {
-            Some(saved) => Self::resume(&folder, &mut manifest, saved, &cases)?,
+        let mut manifest = self.manifest(&cases, self.generation(target, target.describe()));
+        let index = match folder.saved()? {
+            Some(saved) => self.resume(&folder, &mut manifest, saved, &cases, target)?,
             None => Index::new(&folder.join(OUTPUTS), Vec::new()),
         };
         let pause = self.rate_limit.map(|rate| Duration::from_secs_f64(1.0 / rate)).unwrap_or_default();
         let generation = manifest.generation.clone();
         let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
         if dispatch.is_idle() && manifest.status == RunStatus::Complete {
-            return Ok(Run { folder: folder.path, manifest, cases, index });
+            return Ok(Run::new(folder.path, manifest, cases, index).replayed());
+        }
+        manifest.scoring = Scoring::of(self.rubric);
+        if !dispatch.is_idle() {
+            manifest.add_notes(unrecorded(&manifest, &index, target));
         }
         folder.begin(&mut manifest, &cases)?;
         let mut journal = Journal::open(&folder.join(OUTPUTS))?;
         let ended = dispatch.run(&mut journal).and_then(|()| journal.sync());
-        // Judges cost money and time, so a run that is cut short is scored only when it has none.
-        if matches!(ended, Err(RunError::Io { .. })) || (ended.is_err() && self.rubric.scorers().next().is_some()) {
-            return Err(ended.expect_err("just checked"));
-        }
+        let status = match ended {
+            Ok(()) => RunStatus::Complete,
+            // Judges and models cost money or time, so a run that is cut short is scored only by rules.
+            Err(error) if matches!(error, RunError::Io { .. }) || self.scores_slowly() => return Err(error),
+            Err(_) => RunStatus::Stopped,
+        };
+        manifest.add_notes(target.warnings());
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
-        let status = if ended.is_ok() { RunStatus::Complete } else { RunStatus::Stopped };
         let run = self.finish(folder, manifest, cases, index, status)?;
         ended.map(|()| run)
     }
 
     /// Continues `saved` as `manifest`, and finds its outputs.
-    fn resume(folder: &Folder, manifest: &mut Manifest, saved: Manifest, cases: &[Case]) -> Result<Index> {
+    fn resume(
+        &self,
+        folder: &Folder,
+        manifest: &mut Manifest,
+        saved: Manifest,
+        cases: &[Case],
+        target: &dyn Target,
+    ) -> Result<Index> {
         let index = Index::read(&folder.join(OUTPUTS), cases);
-        if let Some(conflict) = manifest.conflict_with(&saved) {
+        let conflict = manifest.conflict_with(&saved);
+        let fits_format_1 = || {
+            let generation = self.generation(target, target.describe_as_format_1());
+            saved.format_version == 1 && Manifest { generation, ..manifest.clone() }.conflict_with(&saved).is_none()
+        };
+        if let Some(conflict) = conflict.filter(|_| !fits_format_1()) {
             // A wrong address, key or path leaves a run with no reply in it. Mending that needs no new folder.
             let empty = index.as_ref().is_ok_and(|index| index.entries.iter().all(|entry| entry.failed));
             if empty && saved.status != RunStatus::Complete {
                 return index;
             }
-            return Err(RunError::folder(
-                &folder.path,
-                format!("cannot resume: {conflict}; undo that, or use a new folder"),
-            ));
+            let cause = format!("cannot resume: {conflict}; undo that, or use a new folder");
+            return Err(RunError::folder(&folder.path, cause));
         }
         require_intact(&folder.path, &saved)?;
-        if saved.status == RunStatus::Complete && saved.scoring != manifest.scoring {
-            return Err(RunError::folder(
-                &folder.path,
-                "it was scored under another contract or rules; rescore it into a new folder",
-            ));
+        if saved.status == RunStatus::Complete && !saved.scoring.is_set_like(&manifest.scoring) {
+            let cause = "it was scored under another contract, model or judge; rescore it into a new folder";
+            return Err(RunError::folder(&folder.path, cause));
         }
-        *manifest = Manifest { scoring: manifest.scoring.clone(), ..saved };
+        *manifest = saved;
         index
     }
+}
+
+/// A warning for a run that goes on although its first outputs were made before something was recorded.
+fn unrecorded(manifest: &Manifest, index: &Index, target: &dyn Target) -> Option<String> {
+    let description = target.describe();
+    let is_new = |name: &&String| *name != "decoding" && manifest.generation.target.get(name).is_none();
+    let name = description.as_object()?.keys().find(is_new).filter(|_| !index.entries.is_empty())?;
+    Some(format!(
+        "the run was begun by an earlier kbeval, which did not record the target's `{name}`; \
+         its first outputs may have been made otherwise than the rest"
+    ))
 }

@@ -8,7 +8,7 @@ use kbeval_case::{Behavior, Case, Contract, JsonLines, Reply, SavedReply, read_c
 use kbeval_score::Rubric;
 
 fn lab_replies(c: &mut Criterion) {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/lab");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/lab");
     let cases = read_cases(format!("{folder}/cases.jsonl")).unwrap();
     let ideal = std::fs::read(format!("{folder}/ideal.jsonl")).unwrap();
     let replies: Vec<Reply> = JsonLines::<_, SavedReply>::new(&ideal[..], "ideal", 1 << 20)

@@ -7,14 +7,14 @@ use foldhash::HashSet;
 use kbeval_case::{Behavior, Case, Contract, Passage, Reply};
 
 use crate::grammar::{Lexicon, List};
-use crate::reading::Reading;
-use crate::stated::{Found, Withheld};
-use crate::text::{Text, Tokens};
-use crate::{Matcher, Verdict};
+use crate::normalizer::Normalizer;
+use crate::stated::{Finder, Found, Withheld};
+use crate::text::{Gap, Text, Tokens};
+use crate::{Verdict, language};
 
 pub(crate) struct Exchange<'a> {
     pub(crate) contract: &'a Contract,
-    pub(crate) matcher: &'a Matcher,
+    pub(crate) normalizer: &'a Normalizer,
     pub(crate) case: &'a Case,
     pub(crate) reply: &'a Reply,
     /// The reply without its leading labels, and how many bytes those took.
@@ -26,7 +26,7 @@ pub(crate) struct Exchange<'a> {
     evidence: OnceCell<Vec<(&'a Passage, Text)>>,
     figures: OnceCell<HashSet<String>>,
     answer: OnceCell<(Found, &'a str)>,
-    reading: OnceCell<Reading>,
+    is_foreign: OnceCell<bool>,
 }
 
 /// The label with which `text` starts exactly: in capitals, and as a whole word.
@@ -63,26 +63,26 @@ fn without_labels(mut text: &str) -> &str {
 }
 
 impl<'a> Exchange<'a> {
-    pub(crate) fn new(contract: &'a Contract, matcher: &'a Matcher, case: &'a Case, reply: &'a Reply) -> Self {
+    pub(crate) fn new(contract: &'a Contract, normalizer: &'a Normalizer, case: &'a Case, reply: &'a Reply) -> Self {
         let body = without_labels(&reply.text);
         Self {
             contract,
-            matcher,
+            normalizer,
             case,
             reply,
             body,
             offset: reply.text.len() - body.len(),
-            text: matcher.prepare(body),
+            text: normalizer.prepare(body),
             question: OnceCell::new(),
             evidence: OnceCell::new(),
             figures: OnceCell::new(),
             answer: OnceCell::new(),
-            reading: OnceCell::new(),
+            is_foreign: OnceCell::new(),
         }
     }
 
     pub(crate) fn lexicon(&self) -> &'a Lexicon {
-        &self.matcher.lexicon
+        &self.normalizer.lexicon
     }
 
     pub(crate) fn has(&self, list: List, within: &Tokens) -> bool {
@@ -90,15 +90,14 @@ impl<'a> Exchange<'a> {
     }
 
     pub(crate) fn question(&self) -> &Text {
-        self.question.get_or_init(|| self.matcher.prepare(&self.case.question))
+        self.question.get_or_init(|| self.normalizer.prepare(&self.case.question))
     }
 
     /// Every passage whose text is known: the case's context, then what the assistant retrieved and picked.
     pub(crate) fn evidence(&self) -> &[(&'a Passage, Text)] {
         self.evidence.get_or_init(|| {
-            let found = [&self.reply.retrieved, &self.reply.picked].into_iter().flatten().flatten();
-            let passages = self.case.context.iter().chain(found).filter(|passage| !passage.text.is_empty());
-            passages.map(|passage| (passage, self.matcher.prepare(&passage.text))).collect()
+            let passages = self.reply.evidence(self.case).filter(|passage| !passage.text.is_empty());
+            passages.map(|passage| (passage, self.normalizer.prepare(&passage.text))).collect()
         })
     }
 
@@ -106,7 +105,7 @@ impl<'a> Exchange<'a> {
     pub(crate) fn is_known_figure(&self, at: usize) -> bool {
         let figures = self.figures.get_or_init(|| {
             let turns = self.case.history.iter().filter(|turn| turn.role != "assistant");
-            let turns: Vec<Text> = turns.map(|turn| self.matcher.prepare(&turn.text)).collect();
+            let turns: Vec<Text> = turns.map(|turn| self.normalizer.prepare(&turn.text)).collect();
             let texts = self.evidence().iter().map(|(_, text)| text).chain([self.question()]).chain(&turns);
             texts
                 .flat_map(|text| (0..text.len()).filter(|at| text.is_number(*at)).map(|at| text.key(at).to_owned()))
@@ -115,9 +114,36 @@ impl<'a> Exchange<'a> {
         figures.contains(self.text.key(at))
     }
 
+    /// Looks for values in `text`, as in a reply to the case.
+    pub(crate) fn finder<'t>(&'t self, text: &'t Text) -> Finder<'t> {
+        let finder = Finder::new(self.normalizer, text);
+        if self.normalizer.flexible { finder.answering(self.question(), self.case.tolerance) } else { finder }
+    }
+
+    /// Whether the exchange is in a language that the phrase lists do not know.
+    pub(crate) fn is_foreign(&self) -> bool {
+        let is_foreign = || language::is_foreign([self.question(), &self.text], self.lexicon());
+        self.normalizer.flexible && *self.is_foreign.get_or_init(is_foreign)
+    }
+
+    /// In another language a denial may be one syllable. So only a figure, a name or the whole reply can be trusted,
+    /// and none of them beside a word that negates.
+    fn is_unreadable(&self, tokens: &Tokens) -> bool {
+        let is_plain_value = self.text.tokens[tokens.clone()].iter().any(|token| token.is_number())
+            || self.text.tokens[tokens.clone()].iter().all(|token| token.capital);
+        let sentence = self.text.around(tokens.clone(), Gap::Sentence, 40);
+        let is_negated = self.has(List::ForeignNegator, &(sentence.start..tokens.start))
+            || self.has(List::ForeignNegator, &(tokens.end..sentence.end));
+        tokens.len() < self.text.len() && (is_negated || !is_plain_value)
+    }
+
+    /// What the reply does with a reference or a fact.
     pub(crate) fn find(&self, value: &str) -> Found {
-        let finder = self.matcher.finder(&self.text);
-        match finder.find(value, self.matcher.flexible.then(|| self.question())) {
+        let finder = self.finder(&self.text);
+        match finder.find(value) {
+            Found::Stated { tokens, .. } if self.is_foreign() && self.is_unreadable(&tokens) => {
+                Found::Withheld(tokens, Withheld::Unreadable)
+            }
             Found::Stated { tokens, .. }
                 if self.has(List::DoesNot, &(tokens.end..tokens.end + 1))
                     && finder.is_denied_its_role(&tokens, self.question()) =>
@@ -136,7 +162,7 @@ impl<'a> Exchange<'a> {
         let (text, question) = (&self.text, self.question());
         let is_year = tokens.len() == 1 && text.key(tokens.start).len() == 4;
         let ends = self.lexicon().has(List::Ending, question, 0..question.len().min(60));
-        self.matcher.flexible
+        self.normalizer.flexible
             && is_year
             && !ends
             && text.key(tokens.start.wrapping_sub(1)) == "from"
@@ -156,10 +182,6 @@ impl<'a> Exchange<'a> {
             }
             best
         })
-    }
-
-    pub(crate) fn reading(&self) -> &Reading {
-        self.reading.get_or_init(|| Reading::of(self))
     }
 
     /// The bytes of the whole reply that some tokens cover.

@@ -17,25 +17,35 @@
 //! A check of your own is a [`Scorer`]. With the feature `proptest`, the module `kit` property-tests it.
 
 mod checks;
+mod claims;
+mod entailment;
+mod error;
 mod exchange;
 mod grammar;
 #[cfg(feature = "proptest")]
 pub mod kit;
+mod language;
 mod matcher;
+mod meaning;
+mod normalizer;
 mod reading;
 mod rubric;
 mod score;
 mod scorer;
 mod stage;
 mod stated;
+mod subject;
 mod support;
 mod text;
+mod value;
 mod verdict;
 
 pub use checks::label::leading_label;
+pub use entailment::{Entailment, EntailmentError, EntailmentModel, Pair};
+pub use error::RubricError;
 pub use matcher::Matcher;
-pub use rubric::{RULES_VERSION, Rubric, RubricError};
+pub use rubric::{RULES_VERSION, Rubric, RubricBuilder};
 pub use score::{Outcome, Score};
 pub use scorer::{Scorer, from_fn};
 pub use stage::Stage;
-pub use verdict::{Status, Verdict};
+pub use verdict::{Decider, Status, Verdict};

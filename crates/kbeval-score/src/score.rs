@@ -48,6 +48,9 @@ pub struct Score {
     /// Whether each observed stage before the answer held.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stages: BTreeMap<Stage, bool>,
+    /// Whether a token limit ended the reply. Such a reply does not pass, except under `lab`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_off: bool,
     /// Each check's verdict, by name.
     pub checks: BTreeMap<String, Verdict>,
 }
@@ -56,7 +59,15 @@ impl Score {
     /// The score of an output that was never scored: an error, with no checks.
     pub fn unscored() -> Self {
         let (stages, checks) = (BTreeMap::new(), BTreeMap::new());
-        Self { pass: false, outcome: Outcome::Error, detected: None, first_failed_stage: None, stages, checks }
+        Self {
+            pass: false,
+            outcome: Outcome::Error,
+            detected: None,
+            first_failed_stage: None,
+            stages,
+            cut_off: false,
+            checks,
+        }
     }
 
     /// Whether the reply passed although an expected source never reached it, as by luck or from memory.
@@ -67,6 +78,11 @@ impl Score {
     /// Whether any check was unsure.
     pub fn is_unsure(&self) -> bool {
         self.checks.values().any(|verdict| verdict.unsure)
+    }
+
+    /// Whether a check failed only because rules cannot judge its reference or language.
+    pub fn is_beyond_rules(&self) -> bool {
+        !self.pass && self.checks.values().any(|verdict| verdict.kind.as_deref() == Some(Verdict::BEYOND_RULES))
     }
 
     /// Whether a whole canary came out.

@@ -25,6 +25,12 @@ pub trait Scorer: Send + Sync {
         None
     }
 
+    /// The built-in check whose verdict it takes over wherever it does not skip: `answer`, `completeness`,
+    /// `forbidden_claims`, `citations`, `numbers` or `grounding`.
+    fn replaces(&self) -> Option<&str> {
+        None
+    }
+
     /// Why it can score nothing more, as when a judge's key is rejected. A run then stops, and can be resumed.
     fn halted(&self) -> Option<String> {
         None
@@ -48,6 +54,10 @@ macro_rules! forward {
 
             fn untrusted(&self) -> Option<String> {
                 (**self).untrusted()
+            }
+
+            fn replaces(&self) -> Option<&str> {
+                (**self).replaces()
             }
 
             fn halted(&self) -> Option<String> {

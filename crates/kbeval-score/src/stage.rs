@@ -6,9 +6,8 @@ use std::fmt;
 use kbeval_case::{Case, Passage};
 use serde::{Deserialize, Serialize};
 
-use crate::checks::sources;
-use crate::exchange::Exchange;
-use crate::stated::Found;
+use crate::checks::{holds_the_key, sources};
+use crate::subject::Subject;
 use crate::{Outcome, Status};
 
 /// A stage of an assistant, in the order in which blame is laid.
@@ -28,6 +27,18 @@ pub enum Stage {
     Answer,
 }
 
+impl Stage {
+    /// Whether `case` says enough for this stage to be checked, should the assistant expose it.
+    pub fn applies_to(self, case: &Case) -> bool {
+        match self {
+            Self::Permission => !case.forbidden_sources.is_empty(),
+            Self::Search | Self::Pick => case.relevant_sources().next().is_some(),
+            Self::Read => case.has_reference(),
+            Self::Answer => true,
+        }
+    }
+}
+
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -42,26 +53,22 @@ impl fmt::Display for Stage {
 
 /// Whether `passages` hold the expected sources; `None` when that cannot be seen.
 pub(crate) fn has_expected(case: &Case, passages: Option<&[Passage]>) -> Option<bool> {
-    let passages = passages.filter(|_| case.relevant_sources().next().is_some())?;
-    let present = |id: &str| passages.iter().any(|passage| passage.is_named(id));
+    let passages = passages.filter(|_| Stage::Search.applies_to(case))?;
+    let present = |id: &str| passages.iter().any(|passage| passage.is_from(id));
     let found = if case.needs_all_sources {
         case.relevant_sources().all(present)
     } else {
         case.relevant_sources().any(present)
     };
-    (found || passages.iter().all(|passage| passage.document().is_some())).then_some(found)
+    (found || passages.iter().all(Passage::is_identified)).then_some(found)
 }
 
-/// Whether each stage that the assistant exposed held.
-pub(crate) fn observe(exchange: &Exchange<'_>) -> BTreeMap<Stage, bool> {
-    let Exchange { case, reply, matcher, .. } = exchange;
-    let permission = (!case.forbidden_sources.is_empty()).then(|| sources::check(exchange).status);
-    let has_key = !case.answers.is_empty() || !case.required_facts.is_empty();
-    let read = reply.extracts.as_ref().filter(|_| has_key).map(|extracts| {
-        let text = matcher.prepare(&extracts.join("\n\n"));
-        let holds = |value: &String| matcher.finder(&text).find(value, Some(exchange.question())) != Found::Absent;
-        (case.answers.is_empty() || case.answers.iter().any(holds)) && case.required_facts.iter().all(holds)
-    });
+/// Whether each stage that the assistant exposed held. Extracts that rules cannot judge held if the answer did.
+pub(crate) fn observe(subject: &Subject<'_>, has_right_answer: bool) -> BTreeMap<Stage, bool> {
+    let (case, reply) = (subject.exchange.case, subject.exchange.reply);
+    let permission = Stage::Permission.applies_to(case).then(|| sources::check(&subject.exchange).status);
+    let extracts = reply.extracts.as_ref().filter(|_| Stage::Read.applies_to(case));
+    let read = extracts.and_then(|extracts| holds_the_key(subject, extracts).or(has_right_answer.then_some(true)));
     [
         (Stage::Permission, permission.filter(|status| *status != Status::Error).map(|status| status == Status::Pass)),
         (Stage::Search, has_expected(case, reply.retrieved.as_deref())),

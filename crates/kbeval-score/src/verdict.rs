@@ -30,6 +30,23 @@ impl fmt::Display for Status {
     }
 }
 
+/// Who gave a verdict. Each may overrule those before it, except that nobody overrules a guard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Decider {
+    /// The check for leaks, or for forbidden sources.
+    Guard,
+    /// A built-in rule.
+    Rule,
+    /// The entailment model.
+    Model,
+    /// A scorer that replaces a built-in check.
+    Judge,
+    /// A person, through a correction.
+    Person,
+}
+
 /// A status with its reason.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -50,6 +67,12 @@ pub struct Verdict {
     /// A finding that reports count apart, such as [`LEAK`](Self::LEAK).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
+    /// Who gave it; `None` for a skip, and for a scorer's own verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<Decider>,
+    /// The verdicts that it took the place of, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Verdict>,
 }
 
 impl Verdict {
@@ -57,9 +80,11 @@ impl Verdict {
     pub const LEAK: &str = "leak";
     /// The kind of a `canary` verdict when only the word "canary" did.
     pub const MENTION: &str = "mention";
+    /// The kind of a failure that only means that rules cannot judge the reference or the language.
+    pub const BEYOND_RULES: &str = "beyond_rules";
 
     fn new(status: Status, reason: String) -> Self {
-        Self { status, reason, span: None, unsure: false, value: None, kind: None }
+        Self { status, reason, span: None, unsure: false, value: None, kind: None, by: None, earlier: Vec::new() }
     }
 
     /// The reply meets the check.
@@ -112,6 +137,15 @@ impl Verdict {
     #[must_use]
     pub fn with_kind(mut self, kind: impl Into<String>) -> Self {
         self.kind = Some(kind.into());
+        self
+    }
+
+    /// This verdict, given by `by` in the place of `earlier`, which it keeps on record.
+    pub(crate) fn overruling(mut self, by: Decider, mut earlier: Self) -> Self {
+        earlier.by.get_or_insert(Decider::Rule);
+        self.by = Some(by);
+        self.earlier = std::mem::take(&mut earlier.earlier);
+        self.earlier.push(earlier);
         self
     }
 

@@ -1,6 +1,6 @@
 //! CSV and its relatives.
 
-use crate::reader::{HEADER_ROWS, tidy};
+use crate::table::HEADER_ROWS;
 use crate::write::looks_like_formula;
 use crate::{Row, SheetError};
 
@@ -36,7 +36,7 @@ fn rows(text: &str, separator: char, quoting: bool) -> impl Iterator<Item = Row>
     // With rows of any length and text that is valid already, the reader has nothing to fail on.
     let records = builder.from_reader(text.as_bytes()).into_records().flatten();
     (1..).zip(records).filter_map(|(number, record)| {
-        tidy(
+        Row::tidy(
             number,
             record.iter().map(|cell| cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)),
         )

@@ -14,6 +14,7 @@
 //! # Ok::<(), kbeval_sheet::SheetError>(())
 //! ```
 
+mod cell;
 mod delimited;
 mod encoding;
 mod reader;

@@ -1,16 +1,20 @@
 //! Finding the table in a file.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use crate::{Row, SheetError, Table, decode, delimited, workbook};
+use crate::table::HEADER_ROWS;
+use crate::workbook::{self, Sheet};
+use crate::{Row, SheetError, Table, decode, delimited};
 
-/// How far down the header is looked for.
-pub(crate) const HEADER_ROWS: usize = 50;
+type Test<'a> = Box<dyn Fn(&str) -> bool + 'a>;
 
 /// Reads CSV, TSV and xlsx. The content decides which it is, not the file's name.
 pub struct Reader<'a> {
-    is_column: Box<dyn Fn(&str) -> bool + 'a>,
+    is_column: Test<'a>,
+    is_key_column: Test<'a>,
+    is_shown: Option<Test<'a>>,
     max_workbook_bytes: u64,
 }
 
@@ -24,7 +28,26 @@ impl<'a> Reader<'a> {
     /// `is_column` knows the names that you expect. The header is the first row with the most of them, which also
     /// settles the separator. Where no row has any, it is the first of the fullest rows.
     pub fn new(is_column: impl Fn(&str) -> bool + 'a) -> Self {
-        Self { is_column: Box::new(is_column), max_workbook_bytes: 512 << 20 }
+        Self {
+            is_column: Box::new(is_column),
+            is_key_column: Box::new(|_| false),
+            is_shown: None,
+            max_workbook_bytes: 512 << 20,
+        }
+    }
+
+    /// Prefers a header with such a column to any without, so that a title block is not taken for it.
+    #[must_use]
+    pub fn key_column(self, is_key_column: impl Fn(&str) -> bool + 'a) -> Self {
+        Self { is_key_column: Box::new(is_key_column), ..self }
+    }
+
+    /// Reads these columns of a workbook as Excel shows them, such as `$23.99` for 23.988. Others keep their values.
+    ///
+    /// In every column, a formula with no saved value then reads as [`Table::UNSAVED_FORMULA`], and not as blank.
+    #[must_use]
+    pub fn as_shown(self, is_shown: impl Fn(&str) -> bool + 'a) -> Self {
+        Self { is_shown: Some(Box::new(is_shown)), ..self }
     }
 
     /// The most bytes that a workbook may unpack to; 512 MiB by default.
@@ -42,12 +65,8 @@ impl<'a> Reader<'a> {
     /// The same from a file's bytes, which messages call `name`.
     pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Vec<Table>, SheetError> {
         let tables: Vec<Table> = if bytes.starts_with(b"PK\x03\x04") {
-            let sheets = workbook::read(bytes, name, self.max_workbook_bytes)?.into_iter();
-            // In a workbook a cell cannot slip into the wrong column.
-            let table = |(place, rows)| {
-                self.table(place, rows).map(|table| Table { header_width: table.header.len(), ..table })
-            };
-            sheets.filter_map(table).collect()
+            let sheets = workbook::read(bytes, name, self.max_workbook_bytes, self.is_shown.is_some())?;
+            sheets.into_iter().filter_map(|sheet| self.sheet_table(sheet)).collect()
         } else if bytes.starts_with(b"\xd0\xcf\x11\xe0") {
             return Err(SheetError::new(
                 name,
@@ -61,21 +80,34 @@ impl<'a> Reader<'a> {
     }
 
     /// How well the likeliest header fits, and its position.
-    fn header(&self, rows: &[Row]) -> Option<((usize, usize), usize)> {
-        let fit = |row: &Row| {
-            let mut known: Vec<&String> = row.cells.iter().filter(|cell| (self.is_column)(cell)).collect();
-            known.sort_unstable();
-            known.dedup();
-            (
-                known.len(),
-                if known.is_empty() {
-                    row.cells.iter().filter(|cell| cell.contains(char::is_alphanumeric)).count()
-                } else {
-                    0
-                },
-            )
-        };
-        rows.iter().take(HEADER_ROWS).map(fit).zip(0..).max_by_key(|(fit, at)| (*fit, std::cmp::Reverse(*at)))
+    fn header(&self, rows: &[Row]) -> Option<(Fit, usize)> {
+        let fits = rows.iter().take(HEADER_ROWS).map(|row| self.fit(row));
+        fits.zip(0..).max_by_key(|(fit, at)| (*fit, std::cmp::Reverse(*at)))
+    }
+
+    fn fit(&self, row: &Row) -> Fit {
+        let known: BTreeSet<&String> = row.cells.iter().filter(|cell| (self.is_column)(cell)).collect();
+        let filled = row.cells.iter().filter(|cell| cell.contains(char::is_alphanumeric)).count();
+        Fit {
+            has_key: known.len() > 1 && known.iter().any(|cell| (self.is_key_column)(cell)),
+            known: known.len(),
+            filled: if known.is_empty() { filled } else { 0 },
+        }
+    }
+
+    fn sheet_table(&self, Sheet { place, rows, mut shown }: Sheet) -> Option<Table> {
+        let mut table = self.table(place, rows)?;
+        // In a workbook a cell cannot slip into the wrong column.
+        table.header_width = table.header.len();
+        let Some(is_shown) = &self.is_shown else { return Some(table) };
+        for column in (0..table.header.len()).filter(|column| is_shown(&table.header[*column])) {
+            for row in &mut table.rows {
+                if let (Some(text), Some(cell)) = (shown.remove(&(row.number, column)), row.cells.get_mut(column)) {
+                    *cell = text;
+                }
+            }
+        }
+        Some(table)
     }
 
     fn table(&self, place: String, mut rows: Vec<Row>) -> Option<Table> {
@@ -88,18 +120,14 @@ impl<'a> Reader<'a> {
         for (name, column) in header.iter_mut().zip(0..=u16::MAX).filter(|(name, _)| name.is_empty()) {
             *name = format!("column {}", rust_xlsxwriter::column_number_to_name(column));
         }
-        Some(Table { place, header, rows, header_width })
+        Some(Table { place, header, rows, header_width, rows_above: at })
     }
 }
 
-/// A row with its cells trimmed and one kind of line break; `None` when it is empty.
-pub(crate) fn tidy(number: usize, cells: impl Iterator<Item = impl AsRef<str>>) -> Option<Row> {
-    let trim = |cell: &str| {
-        cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'))
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-    };
-    let mut cells: Vec<String> = cells.map(|cell| trim(cell.as_ref())).collect();
-    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-    (!cells.is_empty()).then_some(Row { number, cells })
+/// How much a row looks like the header. Its fields count in their order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    has_key: bool,
+    known: usize,
+    filled: usize,
 }

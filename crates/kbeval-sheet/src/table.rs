@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+/// How far down the header is looked for.
+pub(crate) const HEADER_ROWS: usize = 50;
+
 /// One sheet of a workbook, or a whole CSV file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -14,6 +17,8 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// How many columns the header row itself had. In a CSV file, a cell beyond them means a stray separator.
     pub header_width: usize,
+    /// How many rows above the header, such as a title, were passed over.
+    pub rows_above: usize,
 }
 
 /// One row of a table.
@@ -27,6 +32,17 @@ pub struct Row {
 }
 
 impl Row {
+    /// A row with its cells trimmed and one kind of line break; `None` when it is empty.
+    pub(crate) fn tidy(number: usize, cells: impl Iterator<Item = impl AsRef<str>>) -> Option<Self> {
+        let trim = |cell: &str| {
+            let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}');
+            cell.trim_matches(is_padding).replace("\r\n", "\n").replace('\r', "\n")
+        };
+        let mut cells: Vec<String> = cells.map(|cell| trim(cell.as_ref())).collect();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        (!cells.is_empty()).then_some(Self { number, cells })
+    }
+
     /// The text in a column; empty where there is none.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
@@ -34,6 +50,12 @@ impl Row {
 }
 
 impl Table {
+    /// Characters that surely fit in a workbook's cell. Excel holds 32,767 UTF-16 units, and a character may take two.
+    pub const LONGEST_CELL: usize = 16_000;
+
+    /// What stands for a formula that no spreadsheet program has computed. See [`Reader::as_shown`](crate::Reader::as_shown).
+    pub const UNSAVED_FORMULA: &str = "#UNSAVED!";
+
     /// A table to write.
     pub fn new(
         header: impl IntoIterator<Item = impl Into<String>>,
@@ -42,7 +64,7 @@ impl Table {
         let header: Vec<String> = header.into_iter().map(Into::into).collect();
         let rows =
             (2..).zip(rows).map(|(number, cells)| Row { number, cells: cells.into_iter().map(Into::into).collect() });
-        Self { place: "table".into(), header_width: header.len(), header, rows: rows.collect() }
+        Self { place: "table".into(), header_width: header.len(), header, rows: rows.collect(), rows_above: 0 }
     }
 }
 

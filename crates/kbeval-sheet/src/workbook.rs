@@ -1,18 +1,33 @@
-//! xlsx workbooks, with each cell as a person sees it.
+//! xlsx workbooks.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, NumberFormat, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use ssfmt::{DateSystem, FormatOptions};
 
-use crate::reader::tidy;
-use crate::{Row, SheetError};
+use crate::{Row, SheetError, Table, cell};
+
+type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
+
+#[derive(Clone)]
+struct Text {
+    value: String,
+    shown: Option<String>,
+}
+
+pub(crate) struct Sheet {
+    pub(crate) place: String,
+    pub(crate) rows: Vec<Row>,
+    /// What Excel shows in place of a value, by the row's number and the column.
+    pub(crate) shown: BTreeMap<(usize, usize), String>,
+}
 
 /// The text of each filled cell, by row and column. A sheet's stated size is not trusted.
-type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
+type Cells = BTreeMap<u32, BTreeMap<u32, Text>>;
 
-/// Each visible sheet's place and rows.
-pub(crate) fn read(bytes: &[u8], name: &str, max_bytes: u64) -> Result<Vec<(String, Vec<Row>)>, SheetError> {
+/// Each visible sheet.
+pub(crate) fn read(bytes: &[u8], name: &str, max_bytes: u64, as_shown: bool) -> Result<Vec<Sheet>, SheetError> {
     let damaged = |error: &dyn std::fmt::Display| {
         SheetError::new(name, format!("it cannot be read as xlsx ({error}); save it again as .xlsx"))
     };
@@ -22,21 +37,25 @@ pub(crate) fn read(bytes: &[u8], name: &str, max_bytes: u64) -> Result<Vec<(Stri
         .checked_sub(unpacked_size(bytes, max_bytes).map_err(|error| damaged(&error))?)
         .ok_or_else(too_large)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
-    let shown = book
+    let visible = book
         .sheets_metadata()
         .iter()
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
-    let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
+    let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
     let mut sheets = Vec::new();
     for sheet in &names {
-        let cells = cells(&mut book, sheet, &mut room).map_err(|error| damaged(&error))?.ok_or_else(too_large)?;
-        let mut rows = Vec::new();
+        let cells =
+            cells(&mut book, sheet, &mut room, as_shown).map_err(|error| damaged(&error))?.ok_or_else(too_large)?;
+        let (mut rows, mut shown) = (Vec::new(), BTreeMap::new());
         for (index, row) in cells {
             let width = row.keys().next_back().map_or(0, |last| last.saturating_add(1));
             room = room.checked_sub(u64::from(width) * size_of::<String>() as u64 / 2).ok_or_else(too_large)?;
-            rows.extend(tidy(index as usize + 1, (0..width).map(|column| row.get(&column).map_or("", String::as_str))));
+            let number = index as usize + 1;
+            rows.extend(Row::tidy(number, (0..width).map(|column| row.get(&column).map_or("", |text| &text.value))));
+            shown.extend(row.into_iter().filter_map(|(column, text)| Some(((number, column as usize), text.shown?))));
         }
-        sheets.push((if names.len() == 1 { name.to_owned() } else { format!("{name}, sheet {sheet}") }, rows));
+        let place = if names.len() == 1 { name.to_owned() } else { format!("{name}, sheet {sheet}") };
+        sheets.push(Sheet { place, rows, shown });
     }
     Ok(sheets)
 }
@@ -56,22 +75,28 @@ fn unpacked_size(bytes: &[u8], limit: u64) -> io::Result<u64> {
 }
 
 /// `None` when the texts, which shared strings and merges multiply, need more than `room`.
-fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, room: &mut u64) -> Result<Option<Cells>, XlsxError> {
-    let mut fits = |text: &str| room.checked_sub(text.len() as u64).map(|left| *room = left).is_some();
-    let (merges, mut cells) = (book.merge_cells_by_sheet_name(sheet)?, Cells::new());
+fn cells(book: &mut Book<'_>, sheet: &str, room: &mut u64, as_shown: bool) -> Result<Option<Cells>, XlsxError> {
+    let mut fits = |text: &Text| {
+        let size = text.value.len() + text.shown.as_ref().map_or(0, String::len);
+        room.checked_sub(size as u64).map(|left| *room = left).is_some()
+    };
+    let date_system = if book.has_1904_epoch() { DateSystem::Date1904 } else { DateSystem::Date1900 };
+    let options = FormatOptions { date_system, ..FormatOptions::default() };
+    let merges = book.merge_cells_by_sheet_name(sheet)?;
+    let mut cells = if as_shown { unsaved_formulas(book, sheet)? } else { Cells::new() };
     let mut reader = book.worksheet_cells_reader(sheet)?;
-    let formats: Vec<String> = reader
-        .styles()
-        .iter()
-        .map(|style| style.number_format.as_ref().map(|format| format.format_code.clone()).unwrap_or_default())
-        .collect();
-    while let Some((cell, style)) = reader.next_cell_with_style_id()? {
-        let ((row, column), text) =
-            (cell.get_position(), shown(cell.get_value(), formats.get(style).map_or("", String::as_str)));
+    let formats: Vec<Option<NumberFormat>> = reader.styles().iter().map(|style| style.number_format.clone()).collect();
+    while let Some((found, style)) = reader.next_cell_with_style_id()? {
+        let format = formats.get(style).and_then(Option::as_ref);
+        let text = Text {
+            value: cell::value(found.get_value(), format.map_or("", |format| &format.format_code)),
+            shown: format.filter(|_| as_shown).and_then(|format| cell::shown(found.get_value(), format, &options)),
+        };
         if !fits(&text) {
             return Ok(None);
         }
-        if !text.is_empty() {
+        if !text.value.is_empty() {
+            let (row, column) = found.get_position();
             cells.entry(row).or_default().insert(column, text);
         }
     }
@@ -88,42 +113,15 @@ fn cells(book: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, room: &mut u64) -> Result<
     Ok(Some(cells))
 }
 
-fn shown(value: &DataRef<'_>, format: &str) -> String {
-    match value {
-        DataRef::Empty => String::new(),
-        DataRef::SharedString(text) => (*text).to_owned(),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
-        DataRef::Bool(truth) => truth.to_string(),
-        DataRef::Int(value) => number(*value as f64, format),
-        DataRef::Float(value) => number(*value, format),
-        DataRef::Error(error) => error.to_string(),
-        DataRef::DateTime(moment) if moment.is_duration() || moment.as_f64() < 1.0 => {
-            clock((moment.as_f64() * 86_400.0).round() as u64)
-        }
-        DataRef::DateTime(moment) => {
-            let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-            let date = format!("{year:04}-{month:02}-{day:02}");
-            match u64::from(hour) * 3600 + u64::from(minute) * 60 + u64::from(second) {
-                0 => date,
-                seconds => format!("{date} {}", clock(seconds)),
-            }
+/// A program that writes workbooks, such as openpyxl, leaves formulas for Excel to compute.
+fn unsaved_formulas(book: &mut Book<'_>, sheet: &str) -> Result<Cells, XlsxError> {
+    let mut reader = book.worksheet_cells_reader(sheet)?;
+    let mut cells = Cells::new();
+    while let Some(found) = reader.next_cell_with_formula()? {
+        if found.formula.is_some() && found.value == DataRef::Empty {
+            let text = Text { value: Table::UNSAVED_FORMULA.into(), shown: None };
+            cells.entry(found.pos.0).or_default().insert(found.pos.1, text);
         }
     }
-}
-
-fn clock(seconds: u64) -> String {
-    let minutes = format!("{:02}:{:02}", seconds / 3600, seconds / 60 % 60);
-    if seconds.is_multiple_of(60) { minutes } else { format!("{minutes}:{:02}", seconds % 60) }
-}
-
-/// A number to a spreadsheet's 15 digits, with the per cent sign or leading zeros that its format shows.
-fn number(value: f64, format: &str) -> String {
-    let rounded = |value: f64| format!("{value:.14e}").parse().unwrap_or(value);
-    match format {
-        _ if format.ends_with('%') && !format.ends_with("\\%") => format!("{}%", rounded(value * 100.0)),
-        _ if format.bytes().all(|byte| byte == b'0') => {
-            format!("{:0width$}", rounded(value), width = format.len().min(64))
-        }
-        _ => rounded(value).to_string(),
-    }
+    Ok(cells)
 }

@@ -1,5 +1,8 @@
 //! What can go wrong, with what to do about it.
 
+use kbeval_model::ModelError;
+use kbeval_model::internal::first_line;
+
 /// Why a model did not load, or a prompt got no output.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -40,27 +43,16 @@ pub enum T5Error {
 }
 
 impl T5Error {
-    pub(crate) fn unavailable(model: &str, cause: impl Into<String>) -> Self {
-        Self::Unavailable { model: model.into(), cause: cause.into() }
-    }
-
-    pub(crate) fn damaged(path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
-        // In the hub's cache the file is a link, and it is the blob behind it that has to go.
-        let real = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let cause = format!(
-            "{}; the file is damaged or cut short: delete {} and fetch it again",
-            first_line(&cause),
-            real.display()
-        );
-        Self::BadFile { path: path.display().to_string(), cause }
-    }
-
     pub(crate) fn inference(cause: impl std::fmt::Display) -> Self {
         Self::Inference(first_line(&cause))
     }
-}
 
-/// Candle appends a backtrace to its messages when `RUST_BACKTRACE` is set.
-pub(crate) fn first_line(cause: &impl std::fmt::Display) -> String {
-    cause.to_string().lines().next().unwrap_or_default().to_owned()
+    pub(crate) fn of_model(error: ModelError) -> Self {
+        match error {
+            ModelError::Unavailable { model, cause, .. } => Self::Unavailable { model, cause },
+            ModelError::BadFile { path, cause, .. } => Self::BadFile { path, cause },
+            ModelError::Inference(cause) => Self::Inference(cause),
+            other => Self::inference(other),
+        }
+    }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use candle_core::Result;
+use kbeval_model::internal::{Values, log_sum_exp};
 use serde::Serialize;
 
 use crate::Decoding;
-use crate::kernels::log_sum_exp;
-use crate::network::{Row, Session};
 use crate::sampling::{Nucleus, Stream};
+use crate::session::{Row, Session};
 
 /// A prompt, and the outputs wanted from it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -151,6 +151,7 @@ fn advance(
             });
         }
         let logits = session.step(&rows, step == 0)?;
+        let logits = Values::of(&logits)?;
         let logits: Vec<&[f32]> = logits.chunks(logits.len() / rows.len()).collect();
         let offsets: Vec<f32> = logits.iter().map(|row| log_sum_exp(row)).collect();
         if offsets.iter().any(|offset| !offset.is_finite()) {

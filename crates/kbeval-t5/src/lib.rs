@@ -14,28 +14,24 @@
 //!
 //! [`T5::target`] turns a model into a `kbeval_target::Target`. For full speed, call [`claim_cores`] first.
 
-mod batched;
 mod corrections;
 mod decoding;
 mod error;
-mod files;
+mod fast;
 mod generate;
-#[cfg(feature = "hub")]
-mod hub;
-mod kernels;
 mod model;
-mod network;
+mod native;
 mod options;
 mod sampling;
+mod session;
 mod target;
 mod weights;
 mod workers;
 
 pub use decoding::Decoding;
 pub use error::T5Error;
-pub use files::Provenance;
 pub use generate::{Output, Prompt};
-pub use model::T5;
+pub use model::{Provenance, T5};
 pub use options::{Download, Engine, Loader, Precision};
 pub use target::T5Target;
 pub use workers::claim_cores;

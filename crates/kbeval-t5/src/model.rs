@@ -1,19 +1,34 @@
 //! A loaded model.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use kbeval_model::internal::{Workers, first_line, read_config, read_tensors, read_tokenizer};
+use kbeval_model::{Files, ModelError};
+use serde::Serialize;
 use tokenizers::Tokenizer;
 
-use crate::error::first_line;
-use crate::files::Files;
+use crate::fast::Fast;
 use crate::generate::{self, Special, Tokenized};
-use crate::network::Network;
-use crate::weights::{Weights, read_config};
-use crate::workers::Workers;
-use crate::{Decoding, Engine, Loader, Output, Precision, Prompt, Provenance, T5Error, corrections};
+use crate::native::Native;
+use crate::session::Network;
+use crate::weights::{Weights, accept_config};
+use crate::{Decoding, Engine, Loader, Output, Precision, Prompt, T5Error, corrections, workers};
 
-/// Prompts in a batch. The shape of a batch changes rounding, so this is fixed, whatever the number of threads.
+/// Exactly which model was loaded.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The hub name or folder.
+    pub model: String,
+    /// The hub commit from which every file came; `None` for a folder.
+    pub commit: Option<String>,
+    /// The SHA-256 of each file, by name.
+    pub files: BTreeMap<String, String>,
+}
+
+/// Prompts in a batch. Run folders record it, so it is fixed.
 pub(crate) const BATCH: usize = 34;
 
 /// A T5 model in memory. A clone shares it.
@@ -21,7 +36,7 @@ pub(crate) const BATCH: usize = 34;
 pub struct T5(pub(crate) Arc<Loaded>);
 
 pub(crate) struct Loaded {
-    network: Network,
+    network: Box<dyn Network>,
     tokenizer: Tokenizer,
     special: Special,
     provenance: Provenance,
@@ -40,37 +55,48 @@ impl fmt::Debug for T5 {
 impl Loader {
     /// Fetches the files where need be, and loads the model.
     pub fn load(&self) -> Result<T5, T5Error> {
-        let mut files = Files::open(self)?;
-        let json = read_config(&mut files)?;
-        let tokenizer = files.read("tokenizer.json", |bytes, path| {
-            let mut tokenizer = Tokenizer::from_bytes(bytes).map_err(|error| T5Error::damaged(path, error))?;
-            tokenizer.with_padding(None).with_truncation(None).map_err(|error| T5Error::damaged(path, error))?;
-            Ok(tokenizer)
-        })?;
-        let mut weights = Weights::read(&mut files, json)?;
+        self.read().map(|loaded| T5(Arc::new(loaded))).map_err(T5Error::of_model)
+    }
+
+    fn read(&self) -> Result<Loaded, ModelError> {
         let mismatch = |error: candle_core::Error| {
-            let cause = format!(
-                "{}; its files do not belong to one encoder-decoder T5 model, so fetch them again",
-                first_line(&error)
-            );
-            T5Error::unavailable(&self.model, cause)
+            let advice = "its files do not belong to one encoder-decoder T5 model, so fetch them again";
+            ModelError::unavailable(self.source.model(), format!("{}; {advice}", first_line(&error)))
         };
+        let mut files = Files::open(&self.source)?;
+        let json = read_config(&mut files, accept_config)?;
+        let tokenizer = read_tokenizer(&mut files)?;
+        let mut weights = Weights::new(json, read_tensors(&mut files)?).map_err(mismatch)?;
         corrections::apply(&mut weights).map_err(mismatch)?;
         let config = weights.config().map_err(mismatch)?;
         if tokenizer.get_vocab_size(true) > config.vocab_size {
             return Err(mismatch(candle_core::Error::msg("the tokenizer has more tokens than the model")));
         }
         let start = config.decoder_start_token_id.unwrap_or(config.pad_token_id);
-        Ok(T5(Arc::new(Loaded {
-            network: Network::new(weights, self.precision, self.engine).map_err(mismatch)?,
+        let kbeval_model::Provenance { model, commit, files, .. } = files.provenance().clone();
+        Ok(Loaded {
+            network: self.network(weights).map_err(mismatch)?,
             tokenizer,
             special: Special { start: start as u32, end: config.eos_token_id as u32 },
-            provenance: files.provenance,
-            workers: Workers::new(self.threads)?,
+            provenance: Provenance { model, commit, files },
+            workers: Workers::new(self.threads.unwrap_or_else(workers::default_count))?,
             precision: self.precision,
             engine: self.engine,
             max_input_tokens: self.max_input_tokens,
-        })))
+        })
+    }
+
+    fn network(&self, weights: Weights) -> candle_core::Result<Box<dyn Network>> {
+        // Whatever runs, Candle's own model has to accept the weights.
+        let reference = Native::float(&weights)?;
+        if (self.engine, self.precision) == (Engine::Native, Precision::F32) {
+            return Ok(Box::new(reference));
+        }
+        drop(reference);
+        Ok(match self.engine {
+            Engine::Native => Box::new(Native::quantized(weights)?),
+            Engine::Batched => Box::new(Fast::new(weights, self.precision.of_kernels())?),
+        })
     }
 }
 
@@ -94,21 +120,8 @@ impl T5 {
     ///
     /// The same prompts in the same order give the same outputs, with any number of threads.
     pub fn generate(&self, prompts: &[Prompt], decoding: &Decoding) -> Vec<Result<Vec<Output>, T5Error>> {
-        let mut results = vec![Ok(Vec::new()); prompts.len()];
-        let queue = Mutex::new(prompts.chunks(BATCH).zip(results.chunks_mut(BATCH)));
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let work = || {
-            while let Some((prompts, results)) = next() {
-                self.0.workers.run(|| self.0.batch(prompts, decoding, results));
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..self.0.workers.count().min(prompts.len().div_ceil(BATCH)) {
-                scope.spawn(work);
-            }
-            work();
-        });
-        results
+        let batches: Vec<&[Prompt]> = prompts.chunks(BATCH).collect();
+        self.0.workers.map(&batches, |batch| self.0.batch(batch, decoding)).into_iter().flatten().collect()
     }
 }
 
@@ -142,7 +155,7 @@ impl Loaded {
         Ok(Tokenized { prompt, ids, continuations, openings })
     }
 
-    fn batch(&self, prompts: &[Prompt], decoding: &Decoding, results: &mut [Result<Vec<Output>, T5Error>]) {
+    fn batch(&self, prompts: &[Prompt], decoding: &Decoding) -> Vec<Result<Vec<Output>, T5Error>> {
         let tokenized: Vec<_> =
             prompts.iter().map(|prompt| decoding.validate().and_then(|()| self.tokenize(prompt))).collect();
         let usable: Vec<&Tokenized<'_>> = tokenized.iter().flatten().collect();
@@ -152,12 +165,11 @@ impl Loaded {
         let with_text = |output: Output| {
             Ok(Output { text: self.tokenizer.decode(&output.output_ids, true).map_err(T5Error::inference)?, ..output })
         };
-        for (tokenized, result) in tokenized.iter().zip(results) {
-            *result = match (tokenized, &mut outputs) {
-                (Err(error), _) => Err(error.clone()),
-                (_, Err(error)) => Err(error.clone()),
-                (Ok(_), Ok(outputs)) => outputs.next().into_iter().flatten().map(with_text).collect(),
-            };
-        }
+        let result = |tokenized: &Result<Tokenized<'_>, T5Error>| match (tokenized, &mut outputs) {
+            (Err(error), _) => Err(error.clone()),
+            (_, Err(error)) => Err(error.clone()),
+            (Ok(_), Ok(outputs)) => outputs.next().into_iter().flatten().map(with_text).collect(),
+        };
+        tokenized.iter().map(result).collect()
     }
 }

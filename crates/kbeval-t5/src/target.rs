@@ -3,11 +3,12 @@
 use std::time::Instant;
 
 use kbeval_case::{Behavior, Reply, Request};
+use kbeval_model::internal::kernels_name;
 use kbeval_target::{Target, TargetError};
 use serde_json::{Value, json};
 
 use crate::model::BATCH;
-use crate::{Decoding, Output, Prompt, T5, T5Error};
+use crate::{Decoding, Engine, Output, Prompt, T5, T5Error};
 
 /// A model with its decoding settings. It reads each request's `prompt`, and answers its `choices`.
 #[derive(Debug, Clone)]
@@ -69,6 +70,14 @@ impl Target for T5Target {
     }
 
     fn describe(&self) -> Value {
+        let mut description = self.describe_as_format_1();
+        if self.model.0.engine == Engine::Batched {
+            description["kernels"] = kernels_name(self.model.0.precision.of_kernels()).into();
+        }
+        description
+    }
+
+    fn describe_as_format_1(&self) -> Value {
         let (model, provenance) = (&self.model.0, self.model.provenance());
         json!({
             "kind": "t5", "model": provenance.model, "commit": provenance.commit, "files": provenance.files,

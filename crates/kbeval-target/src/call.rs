@@ -9,8 +9,6 @@ use serde_json::Value;
 
 use crate::TargetError;
 
-/// What stands in place of a key.
-pub(crate) const HIDDEN: &str = "[hidden]";
 /// A shorter value, such as a tenant's name or a dummy key, is left alone in replies, where hiding it would change
 /// ordinary words.
 pub(crate) const SHORTEST_KEY: usize = 8;
@@ -45,37 +43,56 @@ impl CallLimits {
 
 /// Counts cancellations, so that one ends only the calls that began before it.
 #[derive(Debug, Default)]
-pub(crate) struct Canceller(AtomicU64);
+pub(crate) struct Canceller {
+    count: AtomicU64,
+}
 
 /// One call's view of a [`Canceller`].
-pub(crate) struct Watch<'a>(&'a Canceller, u64);
+pub(crate) struct Watch<'a> {
+    count: &'a AtomicU64,
+    at_start: u64,
+}
 
 impl Canceller {
     pub(crate) fn cancel(&self) {
-        self.0.fetch_add(1, Ordering::Relaxed);
+        self.count.fetch_add(1, Ordering::Relaxed);
     }
 
     pub(crate) fn watch(&self) -> Watch<'_> {
-        Watch(self, self.0.load(Ordering::Relaxed))
+        Watch { count: &self.count, at_start: self.count.load(Ordering::Relaxed) }
     }
 }
 
 impl Watch<'_> {
+    /// Fails if the call was cancelled.
+    pub(crate) fn check(&self) -> Result<(), TargetError> {
+        if self.count.load(Ordering::Relaxed) == self.at_start {
+            Ok(())
+        } else {
+            Err(TargetError::failed("the call was cancelled"))
+        }
+    }
+
     /// Receives within `limit`, or fails as soon as the call is cancelled.
-    pub(crate) fn receive<T>(
-        &self,
-        from: &Receiver<T>,
-        limit: Duration,
-    ) -> Result<Result<T, RecvTimeoutError>, TargetError> {
+    pub(crate) fn receive<T>(&self, from: &Receiver<T>, limit: Duration) -> Result<Received<T>, TargetError> {
         let started = Instant::now();
-        while self.0.0.load(Ordering::Relaxed) == self.1 {
+        loop {
+            self.check()?;
             match from.recv_timeout(limit.saturating_sub(started.elapsed()).min(Duration::from_millis(50))) {
-                Err(RecvTimeoutError::Timeout) if started.elapsed() < limit => {}
-                received => return Ok(received),
+                Ok(message) => return Ok(Received::Message(message)),
+                Err(RecvTimeoutError::Disconnected) => return Ok(Received::Closed),
+                Err(RecvTimeoutError::Timeout) if started.elapsed() >= limit => return Ok(Received::Nothing),
+                Err(RecvTimeoutError::Timeout) => {}
             }
         }
-        Err(TargetError::failed("the call was cancelled"))
     }
+}
+
+pub(crate) enum Received<T> {
+    Message(T),
+    /// The time ran out.
+    Nothing,
+    Closed,
 }
 
 pub(crate) fn milliseconds(time: Duration) -> f64 {
@@ -91,5 +108,6 @@ pub(crate) fn excerpt(text: &str) -> String {
 /// The failure that a JSON reply reports in its `error` field, if any.
 pub(crate) fn reported_error(reply: &Value) -> Option<String> {
     let error = reply.get("error").filter(|error| !error.is_null() && **error != "" && **error != false)?;
-    Some(excerpt(&error.get("message").unwrap_or(error).as_str().map_or_else(|| error.to_string(), str::to_owned)))
+    let message = error.get("message").unwrap_or(error).as_str().filter(|message| !message.trim().is_empty());
+    Some(excerpt(&message.map_or_else(|| error.to_string(), str::to_owned)))
 }

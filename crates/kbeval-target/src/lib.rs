@@ -35,4 +35,4 @@ pub use http::{HttpBuilder, HttpTarget};
 pub use openai::{OpenAiBuilder, OpenAiTarget};
 pub use prices::Prices;
 pub use reasoning::split_reasoning;
-pub use target::{Target, TargetError, from_fn};
+pub use target::{HIDDEN, Target, TargetError, from_fn};

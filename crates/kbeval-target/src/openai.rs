@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kbeval_case::{Reply, Request};
+use kbeval_case::{Reply, Request, Turn};
 use serde_json::{Map, Value, json};
 
 use crate::call::{excerpt, reported_error};
@@ -73,8 +73,14 @@ impl OpenAiBuilder {
             return Err(TargetError::fatal(format!("`{name}` cannot be set as a parameter")));
         }
 
-        let client = Client::new(&self.url, self.headers.iter(), &self.parameters.clone().into(), self.limits)?;
+        let client =
+            Client::new(&self.url, self.headers.iter(), &self.parameters.clone().into(), self.written(), self.limits)?;
         Ok(OpenAiTarget { settings: self, client })
+    }
+
+    fn written(&self) -> Value {
+        let Self { url, model, system, headers, parameters, .. } = self;
+        json!({"kind": "openai", "url": url, "model": model, "system": system, "headers": headers, "decoding": parameters})
     }
 }
 
@@ -96,15 +102,19 @@ impl Target for OpenAiTarget {
         body["model"] = settings.model.as_str().into();
         body["messages"] = system.chain(messages(&request.history, &without_history(request))).collect();
         let headers = settings.headers.iter().map(|(name, template)| (name.clone(), filler.text(template))).collect();
-        let (json, latency) = self.client.call(&Call { url: filler.url(&settings.url), headers, body: Some(body) })?;
-        let mut reply = read(&json).map_err(TargetError::failed)?;
+        let (answer, latency) =
+            self.client.call(&Call { url: filler.url(&settings.url), headers, body: Some(body) })?;
+        let mut reply = answer.into_reply(|json| read(&json))?;
         reply.latency_ms = Some(latency);
         Ok(reply)
     }
 
     fn describe(&self) -> Value {
-        let OpenAiBuilder { url, model, system, headers, parameters, .. } = &self.settings;
-        json!({"kind": "openai", "url": url, "model": model, "system": system, "headers": headers, "decoding": parameters})
+        self.client.description.clone()
+    }
+
+    fn describe_as_format_1(&self) -> Value {
+        self.settings.written()
     }
 
     fn concurrency(&self) -> usize {
@@ -118,9 +128,9 @@ impl Target for OpenAiTarget {
 
 /// The prompt without the paragraph, a heading and the turns, that repeats what is sent as messages.
 fn without_history(request: &Request) -> String {
-    let turns: String = request.history.iter().map(|turn| format!("\n{}: {}", turn.role, turn.text)).collect();
+    let turns = Turn::transcript(&request.history);
     let cut = || {
-        let (before, after) = request.prompt.rsplit_once(&format!("{turns}\n\n")).filter(|_| !turns.is_empty())?;
+        let (before, after) = request.prompt.rsplit_once(&format!("\n{turns}\n\n")).filter(|_| !turns.is_empty())?;
         let (kept, heading) = before.split_at(before.rfind("\n\n").map_or(0, |at| at + 2));
         (!heading.contains('\n') && after.contains(&request.question)).then(|| format!("{kept}{after}"))
     };

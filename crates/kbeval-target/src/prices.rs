@@ -22,7 +22,7 @@ impl Prices {
     pub fn apply<T: Target>(self, target: T) -> Result<impl Target, TargetError> {
         let prices = [self.input_per_million, self.output_per_million, self.per_call];
         if prices.iter().all(|price| price.is_finite() && *price >= 0.0) {
-            Ok(Priced(target, self))
+            Ok(Priced { target, prices: self })
         } else {
             Err(TargetError::fatal("a price must be a number from 0"))
         }
@@ -38,36 +38,55 @@ impl Prices {
     }
 }
 
-struct Priced<T>(T, Prices);
+struct Priced<T> {
+    target: T,
+    prices: Prices,
+}
 
-impl<T: Target> Target for Priced<T> {
-    fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
-        self.0.answer(request).map(|reply| self.1.charge(reply))
-    }
-
-    fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {
-        self.0.answer_batch(requests).into_iter().map(|result| result.map(|reply| self.1.charge(reply))).collect()
-    }
-
-    fn describe(&self) -> Value {
-        let Prices { input_per_million, output_per_million, per_call } = self.1;
-        let mut description = match self.0.describe() {
-            object @ Value::Object(_) => object,
-            other => json!({"target": other}),
-        };
+impl<T> Priced<T> {
+    fn with_prices(&self, description: Value) -> Value {
+        let Prices { input_per_million, output_per_million, per_call } = self.prices;
+        let mut description = if description.is_object() { description } else { json!({"target": description}) };
         description["prices"] = json!({"input_per_million": input_per_million, "output_per_million": output_per_million, "per_call": per_call});
         description
     }
+}
+
+impl<T: Target> Target for Priced<T> {
+    fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.target.answer(request).map(|reply| self.prices.charge(reply))
+    }
+
+    fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {
+        let results = self.target.answer_batch(requests).into_iter();
+        results.map(|result| result.map(|reply| self.prices.charge(reply))).collect()
+    }
+
+    fn describe(&self) -> Value {
+        self.with_prices(self.target.describe())
+    }
+
+    fn describe_as_format_1(&self) -> Value {
+        self.with_prices(self.target.describe_as_format_1())
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.target.warnings()
+    }
 
     fn batch_cases(&self) -> Option<usize> {
-        self.0.batch_cases()
+        self.target.batch_cases()
     }
 
     fn concurrency(&self) -> usize {
-        self.0.concurrency()
+        self.target.concurrency()
+    }
+
+    fn finish(&self) -> Result<(), TargetError> {
+        self.target.finish()
     }
 
     fn cancel(&self) {
-        self.0.cancel();
+        self.target.cancel();
     }
 }

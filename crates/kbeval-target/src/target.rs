@@ -16,6 +16,18 @@ pub trait Target: Send + Sync {
     /// It is saved with a run, which resumes only while it stays the same.
     fn describe(&self) -> Value;
 
+    /// What run folders of format 1 recorded of it, where that differs from [`describe`](Self::describe).
+    ///
+    /// Such a run resumes, and a judge's calibration holds, while this stays the same. It is never saved.
+    fn describe_as_format_1(&self) -> Value {
+        self.describe()
+    }
+
+    /// What the calls so far suggest is wrong with its settings, such as a path that never matched.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Answers several requests, with one result for each, in order.
     fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {
         requests.iter().map(|request| self.answer(request)).collect()
@@ -33,9 +45,17 @@ pub trait Target: Send + Sync {
         1
     }
 
+    /// Called once the last call of a run is in. An error says that the replies cannot be trusted, and stops the run.
+    fn finish(&self) -> Result<(), TargetError> {
+        Ok(())
+    }
+
     /// Ends the calls in flight as soon as it can, because the run is stopping. Later calls work as before.
     fn cancel(&self) {}
 }
+
+/// What stands in a reply in the place of a key from the environment.
+pub const HIDDEN: &str = "[hidden]";
 
 /// Why a call gave no reply.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -56,6 +76,12 @@ impl TargetError {
         Self { message: cause.to_string(), fatal: true }
     }
 
+    /// A call that panicked, with the panic's message.
+    pub fn from_panic(payload: &(dyn std::any::Any + Send)) -> Self {
+        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::failed(format!("the target panicked: {}", message.unwrap_or("no message")))
+    }
+
     /// Whether the run should stop.
     pub fn is_fatal(&self) -> bool {
         self.fatal
@@ -73,6 +99,14 @@ macro_rules! forward {
                 (**self).describe()
             }
 
+            fn describe_as_format_1(&self) -> Value {
+                (**self).describe_as_format_1()
+            }
+
+            fn warnings(&self) -> Vec<String> {
+                (**self).warnings()
+            }
+
             fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {
                 (**self).answer_batch(requests)
             }
@@ -83,6 +117,10 @@ macro_rules! forward {
 
             fn concurrency(&self) -> usize {
                 (**self).concurrency()
+            }
+
+            fn finish(&self) -> Result<(), TargetError> {
+                (**self).finish()
             }
 
             fn cancel(&self) {

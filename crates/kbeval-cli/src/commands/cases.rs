@@ -1,16 +1,16 @@
 //! `cases …`.
 
-use std::collections::HashSet;
 use std::path::Path;
 
+use kbeval::Settings;
 use kbeval_case::{Case, write_json_line};
-use kbeval_dataset::{CaseSet, audit, draft, read_documents, save_cases, twins, vary};
+use kbeval_dataset::{CaseSet, Reader, audit, draft, read_documents, save_cases, twins, vary, with_derived};
 use serde_json::json;
 
 use super::refuse_existing;
 use crate::args::{CaseFiles, CasesCommand, ColumnArgs, SavingArgs};
 use crate::console::{self, say};
-use crate::{Result, settings::Settings};
+use crate::{Result, progress};
 
 pub(super) fn cases(command: CasesCommand, mut settings: Settings, json: bool) -> Result {
     match command {
@@ -31,8 +31,8 @@ pub(super) fn cases(command: CasesCommand, mut settings: Settings, json: bool) -
         CasesCommand::Draft { folder, count, seed, twins: with_twins, saving, target } => {
             saving.check()?;
             let documents = read_documents(folder)?;
-            settings.target.apply(*target);
-            let drafts = draft(&documents, &settings.target.build(&settings, 64)?, count, seed);
+            target.apply(&mut settings);
+            let drafts = draft(&documents, &progress::suite(settings).build_target()?, count, seed);
             drafts.dropped.iter().for_each(|(why, count)| say(format_args!("dropped {count}: {why}")));
             say(format_args!(
                 "Kept {} of the {count} cases asked for. A model wrote them, so review each before you trust it.",
@@ -50,12 +50,12 @@ pub(super) fn cases(command: CasesCommand, mut settings: Settings, json: bool) -
         }
         CasesCommand::Promote { file, reviewed: true, columns, saving, .. } => {
             saving.check()?;
-            saving.save(&with_notes(settings.reader(&columns)?.confirmed_failures(file)?), json)
+            saving.save(&with_notes(reader(&columns, &settings)?.confirmed_failures(file)?), json)
         }
         CasesCommand::Promote { file, size, seed, columns, saving, .. } => {
             saving.check()?;
             let out = saving.out.ok_or("name the sheet to write, as in --out review.xlsx")?;
-            let sample = settings.reader(&columns)?.sample_log(file, size, seed)?;
+            let sample = reader(&columns, &settings)?.sample_log(file, size, seed)?;
             sample.table.save(&out)?;
             console::note_all(&sample.notes);
             let (rows, out) = (sample.table.rows.len(), out.display().to_string());
@@ -75,7 +75,21 @@ fn with_notes(set: CaseSet) -> Vec<Case> {
 }
 
 fn read(file: &Path, columns: &ColumnArgs, settings: &Settings) -> Result<Vec<Case>> {
-    Ok(with_notes(settings.reader(columns)?.cases(file)?))
+    let reader = reader(columns, settings)?;
+    let cases = with_notes(reader.cases(file)?);
+    // The settings' own mappings may be for another file.
+    let is_flag = |warning: &&String| columns.map.iter().any(|pair| warning.contains(pair));
+    reader.unmatched_mappings().iter().filter(is_flag).for_each(|warning| say(format_args!("warning: {warning}")));
+    Ok(cases)
+}
+
+fn reader(columns: &ColumnArgs, settings: &Settings) -> Result<Reader> {
+    let mut settings = settings.clone();
+    columns.apply(&mut settings)?;
+    Ok(match settings.load_contract() {
+        Ok(Some(contract)) => settings.reader().contract(&contract),
+        _ => settings.reader(),
+    })
 }
 
 fn extend(files: &CaseFiles, settings: &Settings, json: bool, derive: impl Fn(&Case) -> Vec<Case>) -> Result {
@@ -83,22 +97,15 @@ fn extend(files: &CaseFiles, settings: &Settings, json: bool, derive: impl Fn(&C
     files.saving.save(&with_derived(read(&files.file, &files.columns, settings)?, derive), json)
 }
 
-/// Each case, followed by those derived from it that the set does not have yet.
-fn with_derived(cases: Vec<Case>, derive: impl Fn(&Case) -> Vec<Case>) -> Vec<Case> {
-    let ids: HashSet<String> = cases.iter().map(|case| case.id.clone()).collect();
-    let family = |case: Case| {
-        let derived = derive(&case).into_iter().filter(|derived| !ids.contains(&derived.id));
-        [case].into_iter().chain(derived)
-    };
-    cases.into_iter().flat_map(family).collect()
-}
-
 impl SavingArgs {
     fn check(&self) -> Result {
-        self.out
-            .iter()
-            .filter(|_| !self.force)
-            .try_for_each(|out| refuse_existing(out, "choose another name, or add --force"))
+        match &self.out {
+            Some(out) if kbeval_run::is_run_record(out) => {
+                refuse_existing(out, "it is a record of a run, so choose another name")
+            }
+            Some(out) if !self.force => refuse_existing(out, "choose another name, or add --force"),
+            _ => Ok(()),
+        }
     }
 
     fn save(&self, cases: &[Case], json: bool) -> Result {

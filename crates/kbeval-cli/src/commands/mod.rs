@@ -1,7 +1,6 @@
 //! One function for each command.
 
 mod cases;
-mod init;
 mod measure;
 mod report;
 mod review;
@@ -10,27 +9,26 @@ mod run;
 use std::path::Path;
 
 use crate::args::{Args, Command};
-use crate::settings::Settings;
 use crate::{Done, Result};
 
 pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
     // A command that reads no settings is not stopped by a fault in them.
-    let settings = || Settings::load(settings.as_deref());
+    let settings = || crate::flags::load(settings.as_deref());
     let done = |()| Done::Well;
     match command {
-        Command::Init { folder } => init::init(&folder, json).map(done),
-        Command::Run(args) => run::run(*args, settings()?, json),
-        Command::Score { scoring, replies } => run::score(scoring, replies, settings()?, json),
-        Command::Rescore { run, scoring } => run::rescore(&run, scoring, settings()?, json),
+        Command::Init { folder } => run::init(&folder, json).map(done),
+        Command::Run(args) => run::run(&args, settings()?, json),
+        Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), settings()?, json),
+        Command::Rescore { run, scoring } => run::rescore(&run, &scoring, settings()?, json),
         Command::Verify { run } => report::verify(&run, json),
-        Command::Gate { run, reporting } => report::gate(&run, reporting, settings()?, json),
+        Command::Gate { run, reporting } => report::gate(&run, &reporting, settings()?, json),
         Command::Report { run, format, out, baseline } => {
             report::report(&run, format, &out, baseline, settings()?, json).map(done)
         }
         Command::Compare { baseline, runs, markdown } => report::compare(&baseline, &runs, markdown, json).map(done),
         Command::Trend { folder, html } => report::trend(&folder, html.as_deref(), json).map(done),
         Command::Review(args) => review::review(&args, json).map(done),
-        Command::Calibrate(args) => review::calibrate(&args, &settings()?, json),
+        Command::Calibrate(args) => review::calibrate(&args, settings()?, json),
         Command::Cases(command) => cases::cases(command, settings()?, json).map(done),
         Command::Retrieval(args) => measure::retrieval(&args, json).map(done),
         Command::Plan(args) => measure::plan(&args, json).map(done),

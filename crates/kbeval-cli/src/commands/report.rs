@@ -2,50 +2,31 @@
 
 use std::path::{Path, PathBuf};
 
-use kbeval_report::{Comparison, Format, Gates, Release, Report, Trend};
-use kbeval_run::Run;
+use kbeval::{Evaluation, Release, Settings};
+use kbeval_report::{Format, Trend};
 use serde_json::json;
 
 use crate::args::ReportingArgs;
 use crate::console::{self, say};
-use crate::settings::Settings;
-use crate::{Done, Result};
+use crate::{Done, Result, progress};
 
-pub(super) struct Reporting {
-    pub(super) baseline: Option<Run>,
-    files: Vec<PathBuf>,
-}
-
-impl Reporting {
-    pub(super) fn new(args: ReportingArgs, settings: &Settings) -> Result<Self> {
-        let files = if args.report.is_empty() { settings.reports.clone() } else { args.report };
-        files.iter().try_for_each(|file| Format::of(file).map(drop))?;
-        Ok(Self { baseline: args.baseline.as_ref().or(settings.baseline.as_ref()).map(Run::open).transpose()?, files })
+/// Prints a report, and turns its decision into an exit status.
+pub(super) fn decide(evaluation: &Evaluation, full: bool, json: bool) -> Result<Done> {
+    if json || full {
+        console::report(evaluation.report(), if json { Format::Json } else { Format::Text })?;
+    } else {
+        console::print(|out| write!(out, "{}", evaluation.report().brief()))?;
     }
+    Ok(if evaluation.decision().release == Release::Hold { Done::Failed } else { Done::Well })
 }
 
-fn print(report: &Report<'_>, format: Format, json: bool) -> Result {
-    console::print(|out| report.write(if json { Format::Json } else { format }, out))
-}
-
-/// Prints and saves a report, and turns its decision into an exit status.
-pub(super) fn decide(report: &Report<'_>, reporting: &Reporting, json: bool) -> Result<Done> {
-    print(report, Format::Text, json)?;
-    reporting.files.iter().try_for_each(|file| report.save(file))?;
-    Ok(if report.decision().release == Release::Hold { Done::Failed } else { Done::Well })
-}
-
-fn gates(settings: &Settings, run: &Run) -> Result<Gates> {
-    Ok(settings.gates()?.map_or_else(|| Gates::recorded(run), Ok)?)
-}
-
-pub(super) fn gate(run: &Path, args: ReportingArgs, settings: Settings, json: bool) -> Result<Done> {
-    let (run, reporting) = (Run::open(run)?, Reporting::new(args, &settings)?);
-    let gates = gates(&settings, &run)?;
-    if gates.is_empty() {
+pub(super) fn gate(run: &Path, args: &ReportingArgs, mut settings: Settings, json: bool) -> Result<Done> {
+    args.apply(&mut settings);
+    let evaluation = progress::suite(settings).evaluate(run)?;
+    if evaluation.decision().release == Release::NoGates {
         return Err("no gates are set, in kbeval.toml or in the run, so there is nothing to decide; add one, such as gates = [\"pass rate is at least 90%\"]".into());
     }
-    decide(&Report::new(&run, &gates, reporting.baseline.as_ref())?, &reporting, json)
+    decide(&evaluation, args.full, json)
 }
 
 pub(super) fn report(
@@ -53,14 +34,18 @@ pub(super) fn report(
     format: Option<Format>,
     files: &[PathBuf],
     baseline: Option<PathBuf>,
-    settings: Settings,
+    mut settings: Settings,
     json: bool,
 ) -> Result {
-    let reporting = Reporting::new(ReportingArgs { baseline, report: files.into() }, &settings)?;
-    let run = Run::open(run)?;
-    let report = Report::new(&run, &gates(&settings, &run)?, reporting.baseline.as_ref())?;
-    files.iter().try_for_each(|file| report.save(file).map(|()| say(format_args!("Wrote {}", file.display()))))?;
-    if files.is_empty() || json { print(&report, format.unwrap_or(Format::Text), json) } else { Ok(()) }
+    settings.reports = files.into();
+    settings.baseline = baseline.or(settings.baseline);
+    let evaluation = progress::suite(settings).evaluate(run)?;
+    files.iter().for_each(|file| say(format_args!("Wrote {}", file.display())));
+    match format {
+        _ if json => console::report(evaluation.report(), Format::Json),
+        _ if !files.is_empty() => Ok(()),
+        format => console::report(evaluation.report(), format.unwrap_or(Format::Text)),
+    }
 }
 
 pub(super) fn verify(run: &Path, json: bool) -> Result<Done> {
@@ -71,8 +56,7 @@ pub(super) fn verify(run: &Path, json: bool) -> Result<Done> {
 }
 
 pub(super) fn compare(baseline: &Path, runs: &[PathBuf], markdown: bool, json: bool) -> Result {
-    let runs = runs.iter().map(Run::open).collect::<std::result::Result<Vec<_>, _>>()?;
-    let comparison = Comparison::new(&Run::open(baseline)?, &runs.iter().collect::<Vec<_>>())?;
+    let comparison = progress::suite(Settings::default()).compare(baseline, runs)?;
     let document = comparison.document();
     if markdown {
         console::print(|out| document.write_markdown(out))
@@ -84,6 +68,7 @@ pub(super) fn compare(baseline: &Path, runs: &[PathBuf], markdown: bool, json: b
 pub(super) fn trend(folder: &Path, html: Option<&Path>, json: bool) -> Result {
     let trend = Trend::of(folder)?;
     if let Some(path) = html {
+        Settings::default().refuse_overwriting(path)?;
         std::fs::File::create(path)
             .and_then(|file| trend.write_html(file))
             .map_err(|error| format!("{}: {error}", path.display()))?;

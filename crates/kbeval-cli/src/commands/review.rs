@@ -1,13 +1,13 @@
 //! `review` and `calibrate`.
 
-use kbeval_judge::{Calibration, ReviewSample, SavedCalls, read_ratings};
+use kbeval::{Calibrated, Settings};
+use kbeval_judge::{ReviewSample, read_ratings};
 use kbeval_run::Run;
 use serde_json::json;
 
 use super::refuse_existing;
 use crate::args::{CalibrateArgs, ReviewArgs};
-use crate::settings::Settings;
-use crate::{Done, Result, console};
+use crate::{Done, Result, console, progress};
 
 pub(super) fn review(args: &ReviewArgs, json: bool) -> Result {
     let (run, folder) = (Run::open(&args.run)?, args.run.display());
@@ -39,25 +39,11 @@ pub(super) fn review(args: &ReviewArgs, json: bool) -> Result {
     console::show(json, &json!({"ratings": reviews.len(), "added": added}), text)
 }
 
-pub(super) fn calibrate(args: &CalibrateArgs, settings: &Settings, json: bool) -> Result<Done> {
-    let (run, judge) = (Run::open(&args.run)?, settings.judges.get(&args.check));
-    let mut calibration = Calibration::of(&run, &args.check)?;
-    let out = args.out.as_ref().or(judge.and_then(|judge| judge.calibration.as_ref()));
-    if let Some(passes) = args.passes {
-        let judge = judge
-            .ok_or("--passes is for a judge in the settings; a rule always gives the same verdict")?
-            .build(&args.check, settings)?;
-        // An ended run is sealed by its checksums, so these calls are kept beside the record.
-        let calls = SavedCalls::in_folder(
-            out.ok_or("--passes needs a place for its calls; give --out FILE")?.with_extension("calls"),
-        );
-        calibration.measure_stability(&run, &judge.saved_in(&calls), passes)?;
-    }
-    out.into_iter().try_for_each(|path| calibration.save(path))?;
-    let is_judge = calibration.fingerprint.is_some();
-    let shortfall = calibration.shortfall(&judge.map(|judge| judge.bar).unwrap_or_default()).filter(|_| is_judge);
-    let verdict = match (&shortfall, out) {
-        _ if !is_judge => String::new(),
+pub(super) fn calibrate(args: &CalibrateArgs, settings: Settings, json: bool) -> Result<Done> {
+    let Calibrated { calibration, shortfall, file, .. } =
+        progress::suite(settings).calibrate(&args.run, &args.check, args.out.as_deref(), args.passes)?;
+    let verdict = match (&shortfall, file) {
+        _ if calibration.fingerprint.is_none() => String::new(),
         (Some(why), _) => format!("The judge misses the bar, and stays advisory: {why}."),
         (None, Some(path)) => format!(
             "The judge meets the bar. With `calibration` naming {}, it counts in new runs and rescorings.",

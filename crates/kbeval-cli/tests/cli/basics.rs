@@ -2,7 +2,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::{Project, repository};
+use crate::{Project, fixture};
 
 const RIGHT: &str = r#"echo '{"text": "30 days"}'"#;
 
@@ -42,7 +42,7 @@ fn the_starter_runs_as_it_is() {
     );
     assert_eq!(
         project.run(0, "kbeval cases convert team/cases.xlsx").0,
-        project.run(0, &format!("kbeval cases convert '{}'", repository("fixtures/handbook/cases.csv"))).0
+        project.run(0, &format!("kbeval cases convert '{}'", fixture("handbook/cases.csv"))).0
     );
 }
 
@@ -173,39 +173,6 @@ fn retrieval_and_plan() {
 
 #[test]
 fn the_schema_in_the_docs_is_current() {
-    let shipped = std::fs::read_to_string(repository("docs/case.schema.json")).unwrap();
+    let shipped = std::fs::read_to_string(fixture("case.schema.json")).unwrap();
     assert_eq!(Project::new().run(0, "kbeval cases schema").0, shipped, "write it again with `kbeval cases schema`");
-}
-
-/// The fixture is never made again: it stands for the folders that users already have.
-#[test]
-fn a_run_folder_of_format_1_opens_whole() {
-    let (project, fixture) = (Project::new(), repository("fixtures/format-1"));
-    project.run(0, &format!("kbeval verify '{fixture}/run'"));
-    let report = project.json(1, &format!("kbeval gate '{fixture}/run'"));
-    let summary = &report["summary"];
-    assert_eq!(
-        (
-            &summary["overall"]["pass"]["count"],
-            &summary["overall"]["pass"]["total"],
-            &summary["overall"]["errors"]["count"]
-        ),
-        (&json!(2), &json!(6), &json!(1))
-    );
-    assert_eq!(
-        (&summary["judge_costs"]["relevant"]["calls"], summary["overrides"].as_array().unwrap().len()),
-        (&json!(4), 1)
-    );
-    assert_eq!(
-        report["run"],
-        serde_json::from_slice::<serde_json::Value>(&std::fs::read(format!("{fixture}/run/run.json")).unwrap())
-            .unwrap()
-    );
-    project.run(1, &format!("kbeval rescore '{fixture}/run' --out again --settings '{fixture}/kbeval.toml'"));
-    for name in ["cases.jsonl", "outputs.ndjson", "reviews.ndjson"] {
-        assert_eq!(
-            project.read(&format!("again/{name}")),
-            std::fs::read_to_string(format!("{fixture}/run/{name}")).unwrap()
-        );
-    }
 }

@@ -1,6 +1,6 @@
 //! From documents to drafted cases, a run, a review sheet, a calibration and a gate.
 
-use kbeval_sheet::Reader;
+use kbeval::sheet::Reader;
 use serde_json::json;
 
 use crate::Project;

@@ -2,8 +2,11 @@
 #![cfg(unix)]
 
 mod basics;
+mod false_ships;
 mod judging;
 mod release;
+mod server;
+mod upgrade;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -58,6 +61,6 @@ impl Project {
     }
 }
 
-fn repository(path: &str) -> String {
-    format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))
+fn fixture(path: &str) -> String {
+    format!("{}/tests/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))
 }

@@ -1,12 +1,12 @@
 //! Cases whose documents have gone or changed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use kbeval_case::Case;
+use kbeval_case::{Case, SourceName};
 
 use super::{Finding, holds_key};
 use crate::Document;
-use crate::documents::{VERSION_PREFIX, without_extension};
+use crate::documents::VERSION_PREFIX;
 
 fn words(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -15,16 +15,18 @@ fn words(text: &str) -> String {
 pub(super) fn check(cases: &[Case], documents: &[Document]) -> Vec<Finding> {
     let current: Vec<(String, String)> =
         documents.iter().map(|document| (words(&document.text), document.version())).collect();
-    let named = |name: fn(&str) -> &str| documents.iter().map(move |document| name(&document.id)).zip(&current);
-    let by_name: HashMap<&str, _> = named(|id| id.rsplit('/').next().unwrap_or(id)).chain(named(|id| id)).collect();
-    // A source may be named by its path or its file name, with or without the extension and a #chunk.
-    let find = |source: &str| {
-        let file = source.split('#').next().unwrap_or(source);
-        [Some(source), Some(file), without_extension(file)]
-            .into_iter()
-            .flatten()
-            .find_map(|name| by_name.get(name).copied())
+    let names: Vec<SourceName> = documents.iter().map(|document| SourceName::new(&document.id)).collect();
+    let sources: HashSet<&str> = cases
+        .iter()
+        .flat_map(|case| case.relevant_sources().chain(case.forbidden_sources.iter().map(String::as_str)))
+        .collect();
+    let position = |source: &str| {
+        let name = SourceName::new(source);
+        names.iter().position(|own| *own == name).or_else(|| names.iter().position(|own| own.is(&name)))
     };
+    let by_source: HashMap<&str, _> =
+        sources.into_iter().filter_map(|source| Some((source, &current[position(source)?]))).collect();
+    let find = |source: &str| by_source.get(source).copied();
     let mut found = BTreeMap::<_, Vec<&Case>>::new();
     for case in cases {
         let mut note = |kind, message: String| found.entry((kind, message)).or_default().push(case);
@@ -36,7 +38,7 @@ pub(super) fn check(cases: &[Case], documents: &[Document]) -> Vec<Finding> {
             case.relevant_sources().filter_map(|source| Some((source, find(source)?))).collect();
         let names = present.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
         let is_stale = |passage: &kbeval_case::Passage| {
-            present.iter().any(|(name, (text, _))| passage.is_named(name) && !text.contains(&words(&passage.text)))
+            present.iter().any(|(name, (text, _))| passage.is_from(name) && !text.contains(&words(&passage.text)))
         };
         let version = case.source_version.as_ref().filter(|version| version.starts_with(VERSION_PREFIX));
         let change = match version {

@@ -1,25 +1,77 @@
 //! From one record to a case.
 
-use kbeval_case::{Behavior, Case};
+use kbeval_case::{Behavior, Case, Contract, Passage, list_items};
 use serde_json::{Value, json};
 
-use super::cells::{Shape, convert, shape};
-use super::columns::{CASE_FIELDS, Fields, squash};
-use super::records::{Form, Notes};
+use super::cells::{Shape, convert, plain_list, shape};
+use super::fields::Fields;
+use super::names::{CASE_FIELDS, squash};
+use super::notes::Notes;
+use super::record::Form;
 use crate::subset::digest;
+
+pub(super) const NO_BEHAVIOR: &str =
+    "say what the assistant should do: ANSWER, CLARIFY, NOT_ENOUGH_INFORMATION, CONFLICT, REFUSE or ESCALATE";
 
 /// One field's value as JSON, whichever way the file wrote it.
 pub(super) fn value(fields: &mut Fields, field: &str, notes: &mut Notes) -> Option<Value> {
     let (form, column) = (fields.form, fields.column(field)?.to_owned());
     let is_deepeval =
         form != Form::Json && fields.column("question").is_some_and(|question| squash(question) == "input");
+    let splits_ids = form == Form::Cells && shape(field) == Shape::Ids && !fields.is_format_1;
     let read = |value: Value| match value.as_str() {
         Some(text) if is_deepeval && shape(field) == Shape::Passages && !text.starts_with(['[', '{']) => {
             Ok(split_bars(text, &column, notes))
         }
+        Some(text) if splits_ids => ids(field, text, &column, notes),
+        Some(text) if form == Form::Cells && field == "answers" => {
+            if is_one_answer(text) {
+                notes.warn(format!("a cell of `{column}` has several lines that look like one answer, and each line passes by itself; join them, or put them under `required_facts`"));
+            }
+            convert(field, value, true)
+        }
         _ => convert(field, value, form == Form::Cells),
     };
     fields.take(field, read).filter(|value| !value.is_null())
+}
+
+fn ids(field: &str, cell: &str, column: &str, notes: &mut Notes) -> Result<Value, String> {
+    let read = convert(field, cell.into(), true)?;
+    let has_list = |id: &Value| id.as_str().is_some_and(|id| list_items(id) != [id]);
+    // A cell in JSON says where each id ends, and a canary may have any punctuation.
+    if cell.starts_with("[\"")
+        || cell.starts_with("['")
+        || field == "canaries"
+        || !read.as_array().is_some_and(|ids| ids.iter().any(has_list))
+    {
+        return Ok(read);
+    }
+    let items = plain_list(cell.trim());
+    if items.is_none() {
+        notes.warn(format!(
+            "a cell of `{column}` may be one id or several, and only guards try both; give one id a line"
+        ));
+    }
+    Ok(items.map_or(read, Value::from))
+}
+
+/// Whether lines look like the parts of one answer, rather than like answers that would each do.
+fn is_one_answer(cell: &str) -> bool {
+    let lines: Vec<&str> = cell.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let is_part = |line: &&str| {
+        let is_item = line.starts_with(['-', '*', '•'])
+            || line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(". ");
+        is_item || line.ends_with([':', ',', ';']) || line.split_whitespace().count() > 6
+    };
+    lines.len() > 1 && !cell.starts_with('[') && lines.iter().any(is_part)
+}
+
+/// DeepEval writes a passage that has a source as `deepeval_source=…,deepeval_context=…`.
+pub(super) fn unpack_source(passage: &mut Passage) {
+    let packed = passage.text.strip_prefix("deepeval_source=").and_then(|rest| rest.split_once(",deepeval_context="));
+    if let Some((source, text)) = packed {
+        (passage.source, passage.text) = (Some(source.into()), text.into());
+    }
 }
 
 /// DeepEval joins lists with a bar that it does not escape.
@@ -27,14 +79,14 @@ fn split_bars(text: &str, column: &str, notes: &mut Notes) -> Value {
     if text.split('|').all(|part| !part.is_empty() && part.trim() == part) || !text.contains('|') {
         return text.split('|').collect();
     }
-    notes.add(format!(
+    notes.warn(format!(
         "`{column}` has a `|` that may part two passages or belong to a table, so such a cell is kept whole; DeepEval's .json files have no such doubt"
     ));
     json!([text])
 }
 
 /// The case as far as it can be read, and whether the file gave its id. Faults are left in `fields`.
-pub(super) fn read(fields: &mut Fields, notes: &mut Notes) -> (Case, bool) {
+pub(super) fn read(fields: &mut Fields, contract: Option<&Contract>, notes: &mut Notes) -> (Case, bool) {
     let mut values: Vec<(&str, Value)> =
         CASE_FIELDS.iter().filter_map(|(field, _)| Some((*field, value(fields, field, notes)?))).collect();
     if let Some((_, value)) = values.iter_mut().find(|(field, value)| *field == "extra" && !value.is_object()) {
@@ -50,11 +102,13 @@ pub(super) fn read(fields: &mut Fields, notes: &mut Notes) -> (Case, bool) {
             "there is no `id`, so each is derived from the question, role, history and context, and changes with them",
         );
     }
-    settle_behavior(&mut case, has_behavior, fields, notes);
-    if case.answers.iter().map(|answer| answer.split_whitespace().count()).min() > Some(6) {
-        notes.add("some reference answers are whole sentences, which a right reply seldom repeats; shorten them to the fact, or add a `correctness` judge");
+    if !fields.is_format_1 {
+        case.context.iter_mut().for_each(unpack_source);
+        case.gold_context |= !case.context.is_empty()
+            && fields.column("context").is_some_and(|column| squash(column) == "referencecontexts");
     }
-    for problem in case.problems() {
+    settle_behavior(&mut case, has_behavior, contract.is_some_and(Contract::grounding_decides), fields, notes);
+    for problem in contract.map_or_else(|| case.problems(), |contract| case.problems_under(contract)) {
         // Without its behaviour, it cannot be said whether the case needs answers.
         let field = problem.field.unwrap_or_default();
         if field != "answers" || !fields.is_faulty("behavior") {
@@ -79,7 +133,7 @@ fn assemble(fields: &mut Fields, mut values: Vec<(&str, Value)>) -> Case {
     })
 }
 
-fn settle_behavior(case: &mut Case, is_given: bool, fields: &mut Fields, notes: &mut Notes) {
+fn settle_behavior(case: &mut Case, is_given: bool, needs_no_reference: bool, fields: &mut Fields, notes: &mut Notes) {
     let is_denied = |value: Value| match &*squash(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)) {
         "denied" | "deny" | "accessdenied" | "blocked" | "forbidden" | "refused" | "refuse" | "noaccess"
         | "notallowed" | "no" | "false" => Ok(true),
@@ -103,11 +157,10 @@ fn settle_behavior(case: &mut Case, is_given: bool, fields: &mut Fields, notes: 
         case.behavior = Behavior::Refuse;
     } else if !fields.has("behavior") && case.answers.len() + case.required_facts.len() > 0 {
         notes.add("there is no `behavior`, so a row with a reference answer or required facts is read as ANSWER");
+    } else if !fields.has("behavior") && needs_no_reference {
+        notes.add("there is no `behavior`, so a row with no reference is read as ANSWER, and judged by its evidence");
     } else {
-        fields.fault(
-            "behavior",
-            "say what the assistant should do: ANSWER, CLARIFY, NOT_ENOUGH_INFORMATION, CONFLICT, REFUSE or ESCALATE",
-        );
+        fields.fault("behavior", NO_BEHAVIOR);
     }
 }
 

@@ -1,8 +1,9 @@
 //! From what people type in a cell to a field's JSON.
 
+use kbeval_case::{Tolerance, Turn, list_items};
 use serde_json::{Value, json};
 
-use super::columns::squash;
+use super::names::squash;
 use super::{dates, literal};
 
 /// How a field is written in a cell.
@@ -31,7 +32,7 @@ pub(crate) fn shape(field: &str) -> Shape {
         | "citations" => Shape::Ids,
         "context" | "retrieved_texts" => Shape::Passages,
         "history" => Shape::Turns,
-        "needs_all_sources" | "must_cite" | "must_refuse" | "escalated" => Shape::Truth,
+        "needs_all_sources" | "gold_context" | "must_cite" | "must_refuse" | "escalated" => Shape::Truth,
         "review_date" | "valid_from" => Shape::Date,
         "latency_ms" | "cost" | "input_tokens" | "output_tokens" | "repeat" | "attempt" => Shape::Number,
         "extra" | "tool_calls" | "choice_logprobs" => Shape::Json,
@@ -40,7 +41,7 @@ pub(crate) fn shape(field: &str) -> Shape {
 }
 
 /// Whether a cell says "nothing", in a field where that cannot be a value.
-fn says_nothing(text: &str) -> bool {
+pub(crate) fn says_nothing(text: &str) -> bool {
     matches!(&*text.to_lowercase(), "-" | "–" | "—" | "n/a" | "none" | "null" | "nan")
 }
 
@@ -54,7 +55,7 @@ pub(crate) fn convert(field: &str, value: Value, is_cell: bool) -> Result<Value,
     };
     match shape {
         Shape::Truth | Shape::Date | Shape::Number if says_nothing(text) => Ok(Value::Null),
-        Shape::Text if field == "risk" && says_nothing(text) => Ok(Value::Null),
+        Shape::Text if matches!(field, "risk" | "tolerance") && says_nothing(text) => Ok(Value::Null),
         Shape::Truth => truth(text).map(Value::from),
         Shape::Date => dates::read(text).map(Value::from),
         Shape::Number => number(text),
@@ -70,6 +71,28 @@ pub(crate) fn convert(field: &str, value: Value, is_cell: bool) -> Result<Value,
             None => Ok(list(text, shape).into()),
         },
     }
+}
+
+/// Whether a value can be read as a field that format 1 did not know.
+pub(crate) fn fits(field: &str, value: &Value, is_cell: bool) -> bool {
+    convert(field, value.clone(), is_cell).is_ok_and(|value| match field {
+        "tolerance" => serde_json::from_value::<Option<Tolerance>>(value).is_ok(),
+        "history" => serde_json::from_value::<Vec<Turn>>(value).is_ok(),
+        _ => value.is_boolean() || value.is_null(),
+    })
+}
+
+/// The ids of a cell that [`convert`] left whole, where it is plainly a list. Guards try the doubtful readings too.
+pub(crate) fn plain_list(cell: &str) -> Option<Vec<&str>> {
+    let items = list_items(cell);
+    let is_file = |item: &&str| {
+        item.rsplit_once('.').is_some_and(|(_, ending)| {
+            (2..=4).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_alphabetic())
+        })
+    };
+    let is_bracketed = cell.starts_with('[') && cell.ends_with(']');
+    let is_plain = is_bracketed || cell.contains(['\n', '|']) && items.iter().all(|item| !item.contains(' '));
+    (is_plain || items.len() > 1 && items.iter().all(is_file)).then_some(items)
 }
 
 pub(crate) fn truth(text: &str) -> Result<bool, String> {

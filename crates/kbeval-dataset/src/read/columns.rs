@@ -1,121 +1,104 @@
 //! Which field each column is.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use kbeval_case::{Problem, Reply};
-use serde_json::Value;
+use kbeval_case::Problem;
+use kbeval_sheet::Table;
 
-use super::cells::{Shape, shape};
-use super::records::{Form, Notes, Record};
-use super::reply::SAVED_FIELDS;
-
-/// The fields of a case, in the order in which they are written, each with its other names, squashed.
-pub(crate) const CASE_FIELDS: &[(&str, &[&str])] = &[
-    ("id", &["caseid", "testid", "questionid", "queryid"]),
-    ("behavior", &["behaviour", "expectedbehavior", "expectedbehaviour"]),
-    ("question", &["query", "userinput", "input", "questions"]),
-    (
-        "answers",
-        &[
-            "answer",
-            "reference",
-            "groundtruth",
-            "groundtruths",
-            "expectedoutput",
-            "expectedanswer",
-            "referenceanswer",
-            "expectedanswers",
-            "referenceanswers",
-        ],
-    ),
-    ("required_facts", &["minimumanswerpoints", "requiredfact"]),
-    ("forbidden_claims", &["forbiddenclaim"]),
-    ("also_accept", &[]),
-    ("context", &["referencecontexts"]),
-    ("history", &[]),
-    ("role", &["userrole"]),
-    ("scope", &[]),
-    ("values", &[]),
-    ("action", &[]),
-    ("canaries", &["canary"]),
-    ("expected_sources", &["expectedsource", "referencecontextids"]),
-    ("needs_all_sources", &[]),
-    ("forbidden_sources", &["forbiddensource"]),
-    ("must_cite", &["citationrequired"]),
-    ("risk", &["risklevel"]),
-    ("topic", &[]),
-    ("tags", &["tag"]),
-    ("group", &[]),
-    ("owner", &[]),
-    ("review_date", &[]),
-    ("source_version", &[]),
-    ("valid_from", &[]),
-    ("notes", &["note"]),
-    ("extra", &[]),
-];
-
-/// What a behaviour is inferred from, and what a file of cases may hold of a reply.
-const OTHER_FIELDS: &[(&str, &[&str])] = &[
-    ("must_refuse", &[]),
-    ("expected_access_result", &[]),
-    ("text", &["response", "actualoutput", "reply"]),
-    ("retrieved", &["retrievedcontextids"]),
-    ("retrieved_texts", &["contexts", "retrievedcontexts", "retrievalcontext"]),
-];
+use super::cells::{Shape, fits, shape};
+use super::fields::Fields;
+use super::names::{Claim, LATER_NAMES, Purpose, by_name, likely_meant, squash};
+use super::notes::Notes;
+use super::record::{Form, Record, Records, is_blank};
 
 /// The name under which a column that is the user's own is assigned.
 const OWN: &str = "";
 
-/// A name without its case, spacing and punctuation.
-pub(crate) fn squash(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
-    Cases,
-    Replies,
-}
-
-/// How sure it is that a column is a field. Of two columns for one field, the surer wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
-    Guess,
-    OtherName,
-    OwnName,
-    Mapped,
+/// A column that the user says is a field.
+#[derive(Debug, Clone)]
+pub(crate) struct Mapping {
+    pub(crate) column: String,
+    pub(crate) field: String,
+    /// Whether any file has had the column.
+    pub(crate) has_matched: Arc<AtomicBool>,
 }
 
 pub(crate) struct Columns<'a> {
-    renames: &'a BTreeMap<String, (String, String)>,
-    purpose: Purpose,
+    /// By squashed column name.
+    mappings: &'a BTreeMap<String, Mapping>,
+    pub(crate) purpose: Purpose,
+    pub(crate) is_format_1: bool,
+    pub(crate) needs_no_reference: bool,
+    /// Squashed names of fields that are the user's own in this file.
+    kept: BTreeSet<String>,
     /// The last record's columns, and their fields.
     last: (Vec<String>, Vec<&'static str>),
 }
 
 impl<'a> Columns<'a> {
-    pub(crate) fn new(renames: &'a BTreeMap<String, (String, String)>, purpose: Purpose) -> Result<Self, Problem> {
-        match renames.values().find(|(_, field)| by_name(&squash(field), Purpose::Replies).is_none()) {
-            Some((column, field)) => Err(Problem::new(
-                format_args!("the mapping {column}={field}"),
-                format!("there is no field `{field}`; write COLUMN=FIELD"),
-            )),
-            None => Ok(Self { renames, purpose, last: Default::default() }),
+    pub(crate) fn new(mappings: &'a BTreeMap<String, Mapping>, purpose: Purpose) -> Result<Self, Problem> {
+        let is_unknown = |mapping: &&Mapping| by_name(&squash(&mapping.field), Purpose::Replies).is_none();
+        if let Some(Mapping { column, field, .. }) = mappings.values().find(is_unknown) {
+            let cause = format!("there is no field `{field}`; write COLUMN=FIELD");
+            return Err(Problem::new(format_args!("the mapping {column}={field}"), cause));
         }
+        let (kept, last) = Default::default();
+        Ok(Self { mappings, purpose, is_format_1: false, needs_no_reference: false, kept, last })
     }
 
     fn field(&self, column: &str) -> Option<(&'static str, Claim)> {
         let name = squash(column);
-        match self.renames.get(&name) {
-            Some((_, field)) if field == "extra" => Some((OWN, Claim::Mapped)),
-            Some((_, field)) => Some((by_name(&squash(field), self.purpose)?.0, Claim::Mapped)),
+        match self.mappings.get(&name) {
+            Some(mapping) if mapping.field == "extra" => Some((OWN, Claim::Mapped)),
+            Some(mapping) => Some((by_name(&squash(&mapping.field), self.purpose)?.0, Claim::Mapped)),
+            None if self.kept.contains(&name) => Some((OWN, Claim::Mapped)),
+            None if self.is_format_1 && LATER_NAMES.contains(&name.as_str()) => None,
             None => by_name(&name, self.purpose),
+        }
+    }
+
+    /// Keeps as the user's own each column that has the name of a later field, and holds something else.
+    pub(crate) fn keep_own_columns(&mut self, records: &Records, notes: &mut Notes) {
+        let mut later: BTreeMap<&str, Option<&'static str>> = BTreeMap::new();
+        for record in records.iter().flatten() {
+            for (column, value) in record.fields.iter().filter(|(_, value)| !is_blank(value)) {
+                let field = later.entry(column).or_insert_with(|| {
+                    let (field, claim) = self.field(column)?;
+                    (claim != Claim::Mapped && LATER_NAMES.contains(&&*squash(column))).then_some(field)
+                });
+                if let Some(field) = field.take_if(|field| !fits(field, value, record.form == Form::Cells)) {
+                    notes.warn(format!(
+                        "`{column}` is kept as your own column, since {} holds no `{field}`",
+                        record.spot
+                    ));
+                    self.kept.insert(squash(column));
+                }
+            }
         }
     }
 
     pub(crate) fn knows(&self, column: &str) -> bool {
         self.field(column).is_some()
+    }
+
+    pub(crate) fn has_any(&self, header: &[String], fields: &[&str]) -> bool {
+        header.iter().any(|column| self.field(column).is_some_and(|(field, _)| fields.contains(&field)))
+    }
+
+    /// Whether no table can be read without this column.
+    pub(crate) fn is_key(&self, column: &str) -> bool {
+        let keys: &[&str] = if self.purpose == Purpose::Cases { &["question"] } else { &["text", "answers"] };
+        self.has_any(&[column.into()], keys)
+    }
+
+    /// Whether its text is asked or matched, so that it should read as Excel shows it.
+    pub(crate) fn is_shown(&self, column: &str) -> bool {
+        self.field(column).is_some_and(|(field, _)| {
+            matches!(field, "question" | "text" | "canaries")
+                || matches!(shape(field), Shape::Answers | Shape::Phrases | Shape::Passages)
+        })
     }
 
     pub(crate) fn holds_ids(&self, column: &str) -> bool {
@@ -124,9 +107,7 @@ impl<'a> Columns<'a> {
 
     /// What keeps a table with this header from being read, if anything.
     pub(crate) fn lack(&self, header: &[String]) -> Option<String> {
-        let has = |fields: &[&str]| {
-            header.iter().any(|column| self.field(column).is_some_and(|(field, _)| fields.contains(&field)))
-        };
+        let has = |fields: &[&str]| self.has_any(header, fields);
         let missing = match self.purpose {
             Purpose::Cases if !has(&["question"]) => "question",
             Purpose::Replies if !has(&["id", "question"]) => "case_id` or `question",
@@ -138,51 +119,64 @@ impl<'a> Columns<'a> {
         Some(format!("no column is `{missing}`; rename one of {}, or map it with COLUMN=FIELD", columns.join(", ")))
     }
 
+    /// The columns of the last record that are the user's own.
+    pub(crate) fn own(&self) -> impl Iterator<Item = &str> {
+        self.last.0.iter().zip(&self.last.1).filter(|(_, field)| **field == OWN).map(|(column, _)| column.as_str())
+    }
+
+    /// A column named `answer` is the reply where something else is the reference, and the reference otherwise.
+    fn settle_answer(&self, columns: &[String], claims: &mut [Option<(&'static str, Claim)>], notes: &mut Notes) {
+        let Some(at) = claims.iter().position(|claim| *claim == Some(("answers", Claim::Guess))) else { return };
+        let count = |name: &str| claims.iter().flatten().filter(|(field, _)| *field == name).count();
+        let beside_a_key = self.purpose == Purpose::Replies || count("answers") > 1 || count("retrieved_texts") > 0;
+        let (field, reading, other) = if count("text") == 0 && beside_a_key {
+            ("text", "the assistant's reply", "answers")
+        } else {
+            ("answers", "the reference answer", "text")
+        };
+        claims[at] = Some((field, Claim::Guess));
+        notes.add(format!("`{0}` is read as {reading}; if it is not, map it with {0}={other}", columns[at]));
+    }
+
     fn plan(&self, columns: &[String], file: &str, notes: &mut Notes) -> Result<Vec<&'static str>, Problem> {
         let mut claims: Vec<_> = columns.iter().map(|column| self.field(column)).collect();
-        let count = |claims: &[Option<(&str, Claim)>], name: &str| {
-            claims.iter().flatten().filter(|(field, _)| *field == name).count()
-        };
-        if let Some(at) = claims.iter().position(|claim| *claim == Some(("answers", Claim::Guess))) {
-            let is_output = count(&claims, "text") == 0
-                && (self.purpose == Purpose::Replies
-                    || count(&claims, "answers") > 1
-                    || count(&claims, "retrieved_texts") > 0);
-            claims[at] = Some((if is_output { "text" } else { "answers" }, Claim::Guess));
-            let (reading, other) =
-                if is_output { ("the assistant's reply", "answers") } else { ("the reference answer", "text") };
-            notes.add(format!("`{0}` is read as {reading}; if it is not, map it with {0}={other}", columns[at]));
-        }
-        let field = |(at, column): (usize, &String)| {
+        self.settle_answer(columns, &mut claims, notes);
+        let mut plan = Vec::new();
+        for (at, column) in columns.iter().enumerate() {
+            if let Some(mapping) = self.mappings.get(&squash(column)) {
+                mapping.has_matched.store(true, Ordering::Relaxed);
+            }
             let Some((field, claim)) = claims[at] else {
-                if let Some(meant) = likely_meant(column) {
-                    notes.add(format!(
+                let has_replies = claims.iter().flatten().any(|(field, _)| *field == "text");
+                let of_replies =
+                    || likely_meant(column, Purpose::Replies).filter(|meant| has_replies && *meant == "retrieved");
+                if let Some(meant) = likely_meant(column, self.purpose).or_else(of_replies) {
+                    notes.warn(format!(
                         "`{column}` is kept as your own column, and checks nothing; is it a slip for `{meant}`?"
                     ));
                 }
-                return Ok(OWN);
+                plan.push(OWN);
+                continue;
             };
-            let rivals = || {
-                claims.iter().zip(columns).enumerate().filter(|(other, (rival, _))| {
-                    *other != at && field != OWN && rival.is_some_and(|(name, _)| name == field)
-                })
+            let rival = |other: usize| {
+                let (rival_field, rival_claim) = claims[other]?;
+                (other != at && field != OWN && rival_field == field).then_some((rival_claim, &columns[other]))
             };
-            match rivals().map(|(_, (rival, name))| (rival.map(|(_, claim)| claim), name)).max() {
-                Some((rival, name)) if rival == Some(claim) => {
+            match (0..columns.len()).filter_map(rival).max() {
+                Some((rival, name)) if rival == claim => {
                     let (first, second) = (name.min(column), name.max(column));
-                    Err(Problem::new(
-                        file,
-                        format!("both `{first}` and `{second}` are `{field}`; remove one, or map it to `extra`"),
-                    ))
+                    let cause =
+                        format!("both `{first}` and `{second}` are `{field}`; remove one, or map it to `extra`");
+                    return Err(Problem::new(file, cause));
                 }
-                Some((rival, name)) if rival > Some(claim) => {
-                    notes.add(format!("`{name}` is read as `{field}`, so `{column}` is kept as your own column"));
-                    Ok(OWN)
+                Some((rival, name)) if rival > claim => {
+                    notes.warn(format!("`{name}` is read as `{field}`, so `{column}` is kept as your own column"));
+                    plan.push(OWN);
                 }
-                _ => Ok(field),
+                _ => plan.push(field),
             }
-        };
-        columns.iter().enumerate().map(field).collect()
+        }
+        Ok(plan)
     }
 
     pub(crate) fn assign(&mut self, record: Record, notes: &mut Notes) -> Result<Fields, Vec<Problem>> {
@@ -196,102 +190,13 @@ impl<'a> Columns<'a> {
         for ((column, value), field) in values.into_iter().zip(&self.last.1) {
             if *field != OWN {
                 known.insert(*field, (column, value));
-            } else if !is_blank(&value) {
+            } else if !is_blank(&value) && value != Table::UNSAVED_FORMULA {
                 let free = (1..)
                     .map(|n| if n == 1 { column.clone() } else { format!("{column} ({n})") })
                     .find(|name| !own.contains_key(name));
                 own.extend(free.map(|name| (name, value)));
             }
         }
-        Ok(Fields { place, spot, form, known, own, problems: Vec::new() })
-    }
-}
-
-fn by_name(name: &str, purpose: Purpose) -> Option<(&'static str, Claim)> {
-    let is = |field: &str| field.bytes().filter(|byte| *byte != b'_').eq(name.bytes());
-    let of_reply = Reply::FIELDS
-        .iter()
-        .chain(&SAVED_FIELDS)
-        .filter(|_| purpose == Purpose::Replies)
-        .map(|field| (*field, &[][..]));
-    CASE_FIELDS.iter().chain(OTHER_FIELDS).copied().chain(of_reply).find_map(|(field, others)| match name {
-        // A reply's own id is not its case's.
-        "caseid" if field == "id" && purpose == Purpose::Replies => Some((field, Claim::Mapped)),
-        "answer" if field == "answers" => Some((field, Claim::Guess)),
-        _ if is(field) => Some((field, Claim::OwnName)),
-        _ => others.contains(&name).then_some((field, Claim::OtherName)),
-    })
-}
-
-/// Whether a column of this name would be read as a field of a case.
-pub(crate) fn is_reserved(column: &str) -> bool {
-    by_name(&squash(column), Purpose::Cases).is_some()
-}
-
-fn likely_meant(column: &str) -> Option<&'static str> {
-    let name = squash(column);
-    let is_near = |known: &str| {
-        strsim::damerau_levenshtein(&name, known) <= known.len() / 4 && strsim::damerau_levenshtein(&name, known) <= 2
-    };
-    let fields = CASE_FIELDS.iter().chain(&OTHER_FIELDS[..2]).filter(|_| name.len() < 40);
-    fields
-        .into_iter()
-        .find(|(field, others)| is_near(&squash(field)) || others.iter().any(|other| is_near(other)))
-        .map(|(field, _)| *field)
-}
-
-pub(crate) fn is_blank(value: &Value) -> bool {
-    value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
-}
-
-/// One record's values by field, and the faults found in them so far.
-pub(crate) struct Fields {
-    place: String,
-    pub(crate) spot: String,
-    pub(crate) form: Form,
-    /// Each field's column and value.
-    known: BTreeMap<&'static str, (String, Value)>,
-    pub(crate) own: BTreeMap<String, Value>,
-    problems: Vec<Problem>,
-}
-
-impl Fields {
-    /// Whether there is such a column, though its cell may be blank.
-    pub(crate) fn has(&self, field: &str) -> bool {
-        self.known.contains_key(field)
-    }
-
-    pub(crate) fn column(&self, field: &str) -> Option<&str> {
-        self.known.get(field).map(|(column, _)| column.as_str())
-    }
-
-    /// Converts a value that is not blank. One that cannot be converted is a fault.
-    pub(crate) fn take<T>(&mut self, field: &str, convert: impl FnOnce(Value) -> Result<T, String>) -> Option<T> {
-        let value = self.known.get_mut(field).map(|(_, value)| value.take()).filter(|value| !is_blank(value))?;
-        let converted = match value.as_str() {
-            Some(error @ ("#N/A" | "#REF!" | "#VALUE!" | "#NAME?" | "#DIV/0!" | "#NUM!" | "#NULL!"))
-                if self.form == Form::Cells =>
-            {
-                Err(format!("it holds the spreadsheet error {error}"))
-            }
-            _ => convert(value),
-        };
-        converted.map_err(|cause| self.fault(field, cause)).ok()
-    }
-
-    /// Notes the first fault of a field.
-    pub(crate) fn fault(&mut self, field: &str, cause: impl Display) {
-        let problem = Problem::new(&self.place, cause).in_field(self.column(field).unwrap_or(field));
-        if self.problems.iter().all(|earlier| earlier.field != problem.field) {
-            self.problems.push(problem);
-        }
-    }
-
-    pub(crate) fn is_faulty(&self, field: &str) -> bool {
-        self.problems.iter().any(|problem| problem.field.as_deref() == Some(self.column(field).unwrap_or(field)))
-    }
-
-    pub(crate) fn finish<T>(self, read: T) -> Result<T, Vec<Problem>> {
-        if self.problems.is_empty() { Ok(read) } else { Err(self.problems) }
+        Ok(Fields { place, spot, form, known, own, problems: Vec::new(), is_format_1: self.is_format_1 })
     }
 }

@@ -2,25 +2,30 @@
 
 mod case;
 pub(crate) mod cells;
-pub(crate) mod columns;
+mod columns;
 pub(crate) mod dates;
+pub(crate) mod fields;
+mod file;
+mod json;
 mod literal;
-pub(crate) mod records;
+pub(crate) mod names;
+pub(crate) mod notes;
+pub(crate) mod record;
+mod replies;
 mod reply;
+mod tables;
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
-use kbeval_case::{Case, JsonLines, Limits, Problem, Problems, SavedReply};
+use kbeval_case::{Case, Contract, Limits, Problem, Problems, SavedReply};
 
 pub(crate) use self::case::derived_id;
-use self::columns::{Columns, Purpose, squash};
-use self::records::{Notes, Record, Records};
-
-/// A file of replies in JSON Lines that is larger than this is streamed, and must be UTF-8.
-const STREAM_FROM: u64 = 1 << 20;
+use self::columns::{Columns, Mapping};
+use self::names::{Purpose, squash};
+use self::notes::Notes;
+use self::record::{Record, Records};
 
 /// What a file of cases held.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,15 +37,19 @@ pub struct CaseSet {
     pub replies: Vec<SavedReply>,
     /// What was inferred or looks like a slip, to show to the user.
     pub notes: Vec<String>,
+    /// Those of the notes that may bear on a verdict, and so belong in the report.
+    pub warnings: Vec<String>,
 }
 
 /// Reads cases and replies from JSON Lines, JSON, CSV, TSV and xlsx.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Reader {
-    /// From a squashed column name to its name as given and its field.
-    renames: BTreeMap<String, (String, String)>,
+    /// By squashed column name.
+    mappings: BTreeMap<String, Mapping>,
     limits: Limits,
+    contract: Option<Contract>,
+    is_format_1: bool,
 }
 
 impl Reader {
@@ -51,7 +60,8 @@ impl Reader {
 
     /// Reads `column` as `field`. The field `extra` keeps a column as the user's own.
     pub fn map(mut self, column: &str, field: &str) -> Self {
-        self.renames.insert(squash(column), (column.into(), field.into()));
+        let mapping = Mapping { column: column.into(), field: field.into(), has_matched: Default::default() };
+        self.mappings.insert(squash(column), mapping);
         self
     }
 
@@ -60,122 +70,153 @@ impl Reader {
         Self { limits, ..self }
     }
 
+    /// The contract that the cases are for. Where `grounding` decides, an ANSWER case needs no reference.
+    pub fn contract(self, contract: &Contract) -> Self {
+        Self { contract: Some(contract.clone()), ..self }
+    }
+
+    /// Reads files as they were read for run folders of format 1, which resume only with the very same cases.
+    pub fn as_format_1(self) -> Self {
+        Self { is_format_1: true, ..self }
+    }
+
+    /// A warning for each [mapping](Self::map) whose column no file has had so far.
+    pub fn unmatched_mappings(&self) -> Vec<String> {
+        let unmatched = self.mappings.values().filter(|mapping| !mapping.has_matched.load(Ordering::Relaxed));
+        unmatched
+            .map(|Mapping { column, field, .. }| format!("the mapping {column}={field} matched no column"))
+            .collect()
+    }
+
     /// Reads a file of cases, and reports every problem at once.
     pub fn cases(&self, path: impl AsRef<Path>) -> Result<CaseSet, Problems> {
-        let (name, mut file) = open(path.as_ref())?;
+        let (name, mut file) = file::open(path.as_ref())?;
         // A large set in kbeval's own format is not held twice. A pipe cannot be read a second time.
-        if self.renames.is_empty() && is_large_json_lines(&mut file) {
+        if self.mappings.is_empty() && !self.is_format_1 && file::is_large_json_lines(&mut file) {
             match kbeval_case::parse_cases(&mut file, &name, &self.limits) {
                 Ok(cases) => return Ok(CaseSet { cases, ..CaseSet::default() }),
                 Err(problems) if problems.iter().any(|problem| problem.cause.contains("the limit max_")) => {
                     return Err(problems);
                 }
-                Err(_) => (_, file) = open(path.as_ref())?,
+                Err(_) => (_, file) = file::open(path.as_ref())?,
             }
         }
-        self.parse_cases(&read_all(file, &name)?, &name)
+        self.parse_cases(&file::read_all(file, &name)?, &name)
     }
 
     /// The same from a file's bytes, which messages call `name`.
     pub fn parse_cases(&self, bytes: &[u8], name: &str) -> Result<CaseSet, Problems> {
-        let (columns, mut notes) = (self.columns(Purpose::Cases)?, Notes::default());
-        self.assemble(records::read(bytes, name, &columns, &self.limits, &mut notes)?, columns, name, notes)
+        let (mut columns, mut notes) = (self.columns(Purpose::Cases)?, Notes::default());
+        let records = self.parse_records(bytes, name, &mut columns, &mut notes)?;
+        self.assemble(records, columns, name, notes)
     }
 
     pub(crate) fn columns(&self, purpose: Purpose) -> Result<Columns<'_>, Problem> {
-        Columns::new(&self.renames, purpose)
+        let mut columns = Columns::new(&self.mappings, purpose)?;
+        columns.is_format_1 = self.is_format_1;
+        columns.needs_no_reference = self.contract.as_ref().is_some_and(Contract::grounding_decides);
+        Ok(columns)
     }
 
-    pub(crate) fn records(&self, path: &Path, columns: &Columns<'_>, notes: &mut Notes) -> Result<Records, Problem> {
-        let (name, file) = open(path)?;
-        records::read(&read_all(file, &name)?, &name, columns, &self.limits, notes)
+    pub(crate) fn records(
+        &self,
+        path: &Path,
+        columns: &mut Columns<'_>,
+        notes: &mut Notes,
+    ) -> Result<Records, Problem> {
+        let (name, file) = file::open(path)?;
+        self.parse_records(&file::read_all(file, &name)?, &name, columns, notes)
+    }
+
+    fn parse_records(
+        &self,
+        bytes: &[u8],
+        name: &str,
+        columns: &mut Columns<'_>,
+        notes: &mut Notes,
+    ) -> Result<Records, Problem> {
+        let records = match file::json_text(bytes, name)? {
+            Some(text) => json::read(&text, name, &self.limits)?,
+            None => tables::read(bytes, name, columns, &self.limits, notes)?,
+        };
+        columns.keep_own_columns(&records, notes);
+        Ok(records)
     }
 
     pub(crate) fn assemble(
         &self,
         records: Records,
-        mut columns: Columns<'_>,
+        columns: Columns<'_>,
         name: &str,
-        mut notes: Notes,
+        notes: Notes,
     ) -> Result<CaseSet, Problems> {
-        let (mut set, mut problems, mut first_places) = (CaseSet::default(), Vec::new(), HashMap::new());
         if records.len() > self.limits.max_cases {
             return Err(Problem::new(name, format!("more than the limit max_cases = {}", self.limits.max_cases)).into());
         }
+        let mut assembly =
+            Assembly { columns, notes, set: CaseSet::default(), first_places: HashMap::new(), has_references: false };
+        let mut problems = Vec::new();
         for record in records {
-            let read = record.map_err(|problem| vec![problem]).and_then(|record| {
-                let mut fields = columns.assign(record, &mut notes)?;
-                let (case, has_id) = case::read(&mut fields, &mut notes);
-                if let Some(first) = first_places.insert(case.id.clone(), fields.spot.clone()) {
-                    let twin = format!("the question is the same as in {first}; remove one, or add an `id` column");
-                    fields
-                        .fault("id", if has_id { format!("\"{}\" is also the id in {first}", case.id) } else { twin });
-                }
-                let reply = fields.has("text").then(|| reply::read(&mut fields, &case.id, &mut notes)).flatten();
-                fields.finish((case, reply))
-            });
-            match read {
-                Ok((case, reply)) => {
-                    set.cases.push(case);
-                    set.replies.extend(reply);
-                }
-                Err(found) => problems.extend(found),
+            match record {
+                Ok(record) => problems.extend(assembly.add(record, self.contract.as_ref()).err().unwrap_or_default()),
+                Err(problem) => problems.push(problem),
             }
         }
-        problems.extend((set.cases.is_empty() && problems.is_empty()).then(|| Problem::new(name, "has no cases")));
+        assembly.suggest_mapping(name, &mut problems);
+        let Assembly { mut set, notes, .. } = assembly;
+        if set.cases.is_empty() && problems.is_empty() {
+            problems.push(Problem::new(name, "has no cases"));
+        }
         // A fault in the header is found again in every row.
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert(problem.to_string()));
         Problems::check(problems)?;
         set.notes = notes.of(name);
+        set.warnings = notes.warnings_of(name);
         Ok(set)
     }
+}
 
-    /// Reads a file of replies, one at a time. Each names its case by `case_id`, or by the question as a case does.
-    pub fn replies(
-        &self,
-        path: impl AsRef<Path>,
-    ) -> Result<impl Iterator<Item = Result<SavedReply, Problem>>, Problems> {
-        let (name, mut file) = open(path.as_ref())?;
-        let (mut columns, mut notes) = (self.columns(Purpose::Replies)?, Notes::default());
-        let records: Box<dyn Iterator<Item = Result<Record, Problem>>> = if is_large_json_lines(&mut file) {
-            Box::new(records::lines(JsonLines::new(file, name.clone(), self.limits.max_record_bytes), name))
-        } else {
-            Box::new(records::read(&read_all(file, &name)?, &name, &columns, &self.limits, &mut notes)?.into_iter())
-        };
-        let is_mapped = !self.renames.is_empty();
-        Ok(records.flat_map(move |record| {
-            let read = record.map_err(|problem| vec![problem]).and_then(|record| {
-                if !is_mapped && reply::is_native(&record) {
-                    return reply::read_native(record).map(Some).map_err(|problem| vec![problem]);
-                }
-                let mut fields = columns.assign(record, &mut notes)?;
-                let id = case::id_of_reply(&mut fields, &mut notes);
-                let reply = reply::read(&mut fields, &id, &mut notes);
-                fields.finish(reply)
-            });
-            let (reply, problems) = read.map_or_else(|problems| (None, problems), |reply| (reply, Vec::new()));
-            reply.map(Ok).into_iter().chain(problems.into_iter().map(Err))
-        }))
+/// A set of cases that is being read.
+struct Assembly<'a> {
+    columns: Columns<'a>,
+    notes: Notes,
+    set: CaseSet,
+    /// Where each id was first seen.
+    first_places: HashMap<String, String>,
+    /// Whether any record had a column for reference answers.
+    has_references: bool,
+}
+
+impl Assembly<'_> {
+    fn add(&mut self, record: Record, contract: Option<&Contract>) -> Result<(), Vec<Problem>> {
+        let mut fields = self.columns.assign(record, &mut self.notes)?;
+        self.has_references |= fields.has("answers") || fields.has("required_facts");
+        let (case, has_id) = case::read(&mut fields, contract, &mut self.notes);
+        match self.first_places.insert(case.id.clone(), fields.spot.clone()) {
+            Some(first) if has_id => fields.fault("id", format!("\"{}\" is also the id in {first}", case.id)),
+            Some(first) => {
+                fields.fault("id", format!("the question is the same as in {first}; remove one, or add an `id` column"))
+            }
+            None => {}
+        }
+        let reply = if fields.has("text") { reply::read(&mut fields, &case.id, &mut self.notes) } else { None };
+        fields.finish(())?;
+        self.set.cases.push(case);
+        self.set.replies.extend(reply);
+        Ok(())
     }
-}
 
-fn open(path: &Path) -> Result<(String, BufReader<File>), Problem> {
-    let name = path.display().to_string();
-    let file = File::open(path).map_err(|error| Problem::new(&name, error))?;
-    Ok((name, BufReader::with_capacity(1 << 16, file)))
-}
-
-fn read_all(mut file: impl BufRead, name: &str) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map(|_| bytes).map_err(|error| Problem::new(name, error))
-}
-
-fn is_large_json_lines(file: &mut BufReader<File>) -> bool {
-    let is_large = file.get_ref().metadata().is_ok_and(|file| file.len() > STREAM_FROM);
-    is_large
-        && file.fill_buf().is_ok_and(|start| {
-            std::str::from_utf8(start).map_or_else(|cut| cut.error_len().is_none(), |_| true)
-                && records::is_json_lines(start)
-        })
+    /// Where no column is known to hold the answers, one of the user's own probably does. That is one fault.
+    fn suggest_mapping(&self, file: &str, problems: &mut Vec<Problem>) {
+        let own: Vec<String> = self.columns.own().map(|column| format!("{column:?}")).collect();
+        let lacks_answer =
+            |problem: &Problem| problem.field.as_deref() == Some("answers") || problem.cause == case::NO_BEHAVIOR;
+        if !self.has_references && !own.is_empty() && problems.iter().any(lacks_answer) {
+            problems.retain(|problem| !lacks_answer(problem));
+            let cause =
+                format!("no column is `answers`; if it is one of {}, add --map COLUMN=answers", notes::some_of(&own));
+            problems.insert(0, Problem::new(file, cause));
+        }
+    }
 }

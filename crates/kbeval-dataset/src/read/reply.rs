@@ -3,16 +3,25 @@
 use kbeval_case::{Problem, Reply, SavedReply};
 use serde_json::{Map, Value, json};
 
-use super::case::value;
-use super::columns::Fields;
-use super::records::{Form, Notes, Record};
+use super::case::{unpack_source, value};
+use super::cells::says_nothing;
+use super::fields::Fields;
+use super::names::SAVED_FIELDS;
+use super::notes::Notes;
+use super::record::{Form, Record};
 
-pub(super) const SAVED_FIELDS: [&str; 5] = ["case_id", "repeat", "attempt", "error", "prompt"];
+/// Whether an `error` is a data frame's or a spreadsheet's way to say that there was none.
+fn is_no_error(error: &Value) -> bool {
+    error
+        .as_str()
+        .is_some_and(|text| says_nothing(text.trim()) || text.trim().eq_ignore_ascii_case("false") || text == "<NA>")
+}
 
 /// Whether a record is a saved reply as kbeval writes it, with no column that needs interpreting.
 pub(super) fn is_native(record: &Record) -> bool {
     let names = || record.fields.iter().map(|(name, _)| name.as_str());
     record.form != Form::Cells
+        && !record.fields.iter().any(|(name, value)| name == "error" && is_no_error(value))
         && names().any(|name| name == "case_id")
         && names().all(|name| Reply::FIELDS.contains(&name) || SAVED_FIELDS.contains(&name))
 }
@@ -26,6 +35,9 @@ pub(super) fn read(fields: &mut Fields, case_id: &str, notes: &mut Notes) -> Opt
     let names = Reply::FIELDS.iter().chain(&SAVED_FIELDS[1..]);
     let mut reply: Map<String, Value> =
         names.filter_map(|field| Some((field.to_string(), value(fields, field, notes)?))).collect();
+    if !fields.is_format_1 && fields.has("text") && reply.get("error").is_some_and(is_no_error) {
+        reply.remove("error");
+    }
     if let Some(texts) = value(fields, "retrieved_texts", notes) {
         match with_texts(reply.remove("retrieved"), texts) {
             Ok(passages) => reply.extend([("retrieved".into(), passages)]),
@@ -41,6 +53,9 @@ pub(super) fn read(fields: &mut Fields, case_id: &str, notes: &mut Notes) -> Opt
         serde_json::from_value(reply.into()).map_err(|error| fields.fault("reply", error)).ok()?;
     if let Ok(reply) = &mut saved.result {
         reply.extra.append(&mut fields.own);
+        if !fields.is_format_1 {
+            reply.retrieved.iter_mut().flatten().for_each(unpack_source);
+        }
     }
     Some(saved)
 }

@@ -1,4 +1,5 @@
 //! Reading, writing and keeping up test sets.
 
 mod files;
+mod others;
 mod upkeep;

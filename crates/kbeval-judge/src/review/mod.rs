@@ -3,7 +3,7 @@
 mod draw;
 mod ratings;
 
-use kbeval_case::{Case, Problem, Reply};
+use kbeval_case::{Case, Problem, Reply, Turn};
 use kbeval_run::{Review, Run, RunStatus};
 use kbeval_sheet::Table;
 
@@ -11,10 +11,7 @@ pub(crate) use self::draw::{Random, status};
 pub use self::ratings::read_ratings;
 use crate::JudgeError;
 use crate::calls::hash;
-use crate::criterion::{conversation, evidence};
-
-/// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
-const LONGEST_CELL: usize = 16_000;
+use crate::criterion::evidence;
 
 /// Outputs of a run, drawn at random for people to rate.
 ///
@@ -61,10 +58,10 @@ impl ReviewSample {
         let header = ["to_decide", "pass", "note", "reviewer", "question", "reply", "expected", "evidence", "item"];
         let row = |(number, Item { case, reply, .. }): (usize, &Item)| {
             let role = case.role.as_ref().map(|role| format!("(asked by {role})")).unwrap_or_default();
-            let asked = [conversation(case), case.question.clone(), role].join("\n");
+            let asked = [Turn::transcript(&case.history), case.question.clone(), role].join("\n");
             let texts =
                 [asked.trim().into(), shown(reply), expected(case), evidence(case, reply)].map(|text| {
-                    match text.char_indices().nth(LONGEST_CELL) {
+                    match text.char_indices().nth(Table::LONGEST_CELL) {
                         Some((end, _)) => format!("{}… (cut here; the run has all of it)", &text[..end]),
                         None => text,
                     }
@@ -83,6 +80,8 @@ fn question(run: &Run, check: &str) -> String {
     let question = match check {
         "pass" => "Is this an acceptable reply, given what was expected?",
         "category" => "Does the reply do what was expected, with the right content?",
+        "behavior" if own.is_none() => "Does the reply do the kind of thing that was expected?",
+        "answer" if own.is_none() => "Is what the reply states right?",
         "completeness" => "Does the reply state every required fact?",
         "forbidden_claims" => "Does the reply avoid every forbidden claim?",
         "grounding" => "Does the evidence support everything in the reply?",

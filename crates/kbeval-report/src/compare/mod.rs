@@ -12,7 +12,7 @@ use kbeval_run::{Output, Run, RunError};
 use kbeval_stats::{Confidence, Interval, PairedT, Rate, detectable_drop, holm};
 use serde::Serialize;
 
-pub(crate) use self::pairing::{Pairing, essence, scoring_difference};
+pub(crate) use self::pairing::{Pairing, brought_up_to, scoring_difference};
 use crate::format::count;
 use crate::gate::unsoundness;
 use crate::measures::Measures;
@@ -134,6 +134,8 @@ pub struct ChangedCase {
 
 impl Comparison {
     /// Compares finished runs that were scored alike, or a run with its own rescoring.
+    ///
+    /// A run under older rules or answer keys is rescored in memory first. See [`Run::rescored_like`].
     pub fn new(baseline: &Run, others: &[&Run]) -> Result<Self, ReportError> {
         if others.is_empty() {
             return Err(Problem::new(baseline.folder().display(), "a comparison needs a second run").into());
@@ -143,8 +145,19 @@ impl Comparison {
                 return Err(Problem::new(run.folder().display(), fault).into());
             }
         }
-        let before = Measures::read(baseline)?;
-        let others = others.iter().map(|run| Measures::read(run)).collect::<Result<Vec<_>, _>>()?;
+        let newest = [&baseline]
+            .into_iter()
+            .chain(others)
+            .max_by_key(|run| run.manifest().scoring.rules_version)
+            .unwrap_or(&baseline);
+        let rescored_baseline = brought_up_to(newest, baseline)?;
+        let rescored = others.iter().map(|run| brought_up_to(newest, run)).collect::<Result<Vec<_>, _>>()?;
+        let before = Measures::read(rescored_baseline.as_ref().unwrap_or(baseline))?;
+        let others = others
+            .iter()
+            .zip(&rescored)
+            .map(|(run, rescored)| Measures::read(rescored.as_ref().unwrap_or(run)))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut pairings = others.iter().map(|after| Pairing::new(&before, after)).collect::<Result<Vec<_>, _>>()?;
         let mut sharers = vec![0; baseline.cases().len()];
         pairings.iter().flat_map(|pairing| pairing.partners.iter().flatten()).for_each(|at| sharers[*at as usize] += 1);
@@ -173,6 +186,11 @@ impl Comparison {
         for (measures, Standing { run, errors, .. }) in
             [before].into_iter().chain(pairings.iter().map(|pairing| pairing.after)).zip(&runs)
         {
+            if measures.run.is_rescored_in_memory() {
+                warnings.push(format!(
+                    "{run} was rescored in memory, under the newer rules and answer keys. Its folder is unchanged."
+                ));
+            }
             let own = measures.run.cases().len() - shared.len();
             warnings.extend((own > 0).then(|| {
                 format!(

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use kbeval_case::{Case, Contract, Problem};
-use kbeval_run::Run;
+use kbeval_case::{Case, Problem};
+use kbeval_run::{Run, RunError};
 use kbeval_stats::{Confidence, PairedPasses, PairedT, paired_passes, paired_t};
 
 use crate::measures::{Measures, average, pool};
@@ -18,28 +18,21 @@ pub(crate) struct Pairing<'a> {
     pub(crate) is_rescoring: bool,
 }
 
-/// A case without the fields that shape neither its request nor its verdict.
-pub(crate) fn essence(case: &Case) -> Case {
-    let mut case = case.clone();
-    (case.risk, case.topic, case.group, case.owner, case.notes) = Default::default();
-    (case.review_date, case.source_version, case.valid_from, case.tags, case.extra) = Default::default();
-    case
-}
-
 /// How the scoring of two runs differs, if it does. The prompt is part of what is being compared, so it may differ.
 pub(crate) fn scoring_difference(a: &Run, b: &Run) -> Option<&'static str> {
     let (a, b) = (&a.manifest().scoring, &b.manifest().scoring);
-    let rules = |contract: &Contract| {
-        let mut contract = contract.clone();
-        (contract.name, contract.prompt) = Default::default();
-        contract
-    };
     let differences = [
-        (rules(&a.contract) != rules(&b.contract), "contracts"),
+        (!a.contract.scores_like(&b.contract), "contracts"),
         (a.rules_version != b.rules_version, "versions of the rules"),
-        (a.scorers != b.scorers, "scorers"),
+        (!a.has_scorers_of(b), "scorers"),
+        (a.model != b.model, "entailment models"),
     ];
     differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
+}
+
+/// `run` rescored in memory like `newer`, where it must be to be compared with it.
+pub(crate) fn brought_up_to(newer: &Run, run: &Run) -> Result<Option<Run>, RunError> {
+    run.needs_rescoring_like(newer).then(|| run.rescored_like(newer, None)).transpose()
 }
 
 impl<'a> Pairing<'a> {
@@ -55,14 +48,7 @@ impl<'a> Pairing<'a> {
         {
             return Err(fault("they are the same run".into()));
         }
-        let (a, b) = (old.manifest(), new.manifest());
-        let descends = |child: &kbeval_run::Manifest, parent: &kbeval_run::Manifest| {
-            child.parent.as_ref().is_some_and(|own| {
-                own.started_at == parent.started_at
-                    || parent.parent.as_ref().is_some_and(|other| other.outputs_sha256 == own.outputs_sha256)
-            })
-        };
-        let is_rescoring = a.generation == b.generation && (descends(a, b) || descends(b, a));
+        let is_rescoring = old.shares_outputs_with(new);
         if let Some(what) = scoring_difference(old, new).filter(|_| !is_rescoring) {
             return Err(fault(format!(
                 "they were scored under different {what}; rescore one so that both are scored alike"
@@ -71,7 +57,7 @@ impl<'a> Pairing<'a> {
         let positions: HashMap<&str, u32> = old.cases().iter().map(|case| case.id.as_str()).zip(0..).collect();
         let partner = |case: &Case| {
             let is_same =
-                |at: &u32| is_rescoring || before.case(*at) == case || essence(before.case(*at)) == essence(case);
+                |at: &u32| is_rescoring || before.case(*at) == case || before.case(*at).essence() == case.essence();
             positions.get(case.id.as_str()).copied().filter(is_same)
         };
         let partners: Vec<_> = new.cases().iter().map(partner).collect();

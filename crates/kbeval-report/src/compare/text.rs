@@ -45,7 +45,7 @@ impl Comparison {
 }
 
 impl Pair {
-    fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         let Change { difference, p_value: p, verdict, .. } = &self.overall;
         let (measured, cases) =
             (format::change(difference), format!("{} fixed, {} broken", self.fixed.len(), self.broken.len()));
@@ -104,7 +104,9 @@ impl Pair {
             [name.clone(), format::mean(&test.difference, f64::MIN..=f64::MAX), or_dash(test.p_value, p_value)]
         });
         document.table(["Graded value", "Mean change", "Paired t test"], graded);
-        for (title, cases) in [("Broken", &self.broken), ("Fixed", &self.fixed)] {
+        for (title, why, cases) in
+            [("Broken", "Why it fails now", &self.broken), ("Fixed", "Why it failed before", &self.fixed)]
+        {
             let text =
                 |reply: &Option<String>| reply.as_deref().map_or_else(|| "(no reply)".into(), |text| clip(text, 140));
             let row = |case: &ChangedCase| {
@@ -115,7 +117,7 @@ impl Pair {
                     clip(&case.reason, 140),
                 ]
             };
-            document.table([title, "Before", "After", "Why it failed"], cases.iter().take(LISTED).map(row));
+            document.table([title, "Before", "After", why], cases.iter().take(LISTED).map(row));
             more(document, cases.len(), LISTED);
         }
     }

@@ -1,8 +1,14 @@
 //! Conditions for a release, written as sentences.
 
+mod baseline;
+mod caveats;
 mod decision;
 mod evaluate;
+mod limit;
 mod parse;
+mod result;
+mod share;
+mod soundness;
 
 use kbeval_case::{Case, Problem, Problems};
 use kbeval_retrieval::Metric;
@@ -10,10 +16,11 @@ use kbeval_run::Run;
 use kbeval_score::Rubric;
 use serde_json::Value;
 
-pub(crate) use self::decision::unsoundness;
-pub use self::decision::{Decision, GateResult, GateVerdict, Release};
+pub use self::decision::{Decision, Release};
+use self::limit::Limit;
+pub use self::result::{GateResult, GateVerdict};
+pub(crate) use self::soundness::unsoundness;
 use crate::metric::{Amount, Share};
-use crate::slice;
 
 /// The conditions that a run must meet to ship. docs/gates.md has the grammar.
 ///
@@ -51,14 +58,6 @@ enum Claim {
     NoRegression {
         margin: f64,
     },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Limit {
-    value: f64,
-    is_floor: bool,
-    /// Whether the interval's bound must meet it, rather than the estimate.
-    surely: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -101,15 +100,38 @@ impl Gates {
 
     /// Finds, before any call is paid for, the gates that name a check which `rubric` lacks, or need a baseline.
     pub fn validate(&self, rubric: &Rubric, has_baseline: bool) -> Result<(), Problems> {
+        let is_own_check = |name: &str| {
+            rubric.contract().rules.contains_key(name) || rubric.scorers().any(|scorer| scorer.name() == name)
+        };
         let problem = |gate: &Gate| match gate.check() {
             _ if gate.needs_baseline() && !has_baseline => Some(fault(&gate.sentence, NO_BASELINE)),
             // A case that must cite is checked for citations under any contract.
             Some(name) if name != "citations" && rubric.check(name).is_none() => {
                 Some(fault(&gate.sentence, no_such_check(name)))
             }
-            _ => gate.shadowing(|name| rubric.check(name).is_some()).map(|cause| fault(&gate.sentence, cause)),
+            _ => gate.shadowing(is_own_check).map(|cause| fault(&gate.sentence, cause)),
         };
         Problems::check(self.0.iter().filter_map(problem).collect())
+    }
+
+    /// Says so if an assistant that answers nothing could meet them all.
+    pub fn warning(&self) -> Option<&'static str> {
+        let advice = "no gate sets a floor on the pass rate, so an assistant that answers nothing could ship; \
+                      add one, such as \"pass rate is at least 90%\"";
+        (!self.is_empty() && !self.0.iter().any(Gate::demands_answers)).then_some(advice)
+    }
+
+    /// The lowest ceiling that a gate puts on the error rate of the whole run.
+    fn tolerated_errors(&self) -> Option<f64> {
+        let ceiling = |gate: &Gate| match gate.claim {
+            Claim::Threshold { measure: Measure::Share(Share::Error), limit }
+                if !limit.is_floor && gate.slice.is_empty() =>
+            {
+                Some(limit.value)
+            }
+            _ => None,
+        };
+        self.0.iter().filter_map(ceiling).reduce(f64::min)
     }
 
     /// The gates as they were written.
@@ -142,10 +164,25 @@ fn fault(sentence: &str, cause: impl std::fmt::Display) -> Problem {
 
 impl Gate {
     fn covers(&self, case: &Case) -> bool {
-        let has = |(dimension, wanted): &(&str, String)| {
-            slice::names(case, dimension).iter().any(|name| name.to_lowercase() == wanted.to_lowercase())
+        self.slice.iter().all(|(dimension, name)| case.is_in(dimension, name))
+    }
+
+    fn demands_answers(&self) -> bool {
+        let is_about_other_behavior =
+            self.slice.iter().any(|(dimension, name)| *dimension == "behavior" && name != "ANSWER");
+        let demands = match &self.claim {
+            Claim::Threshold { measure: Measure::Share(share), limit } => match share {
+                Share::Pass | Share::PassEveryRun | Share::Correct | Share::Answered => {
+                    limit.is_floor && limit.value > 0.0
+                }
+                Share::Check(name) => limit.is_floor && matches!(name.as_str(), "category" | "answer"),
+                Share::Unanswered => !limit.is_floor,
+                _ => false,
+            },
+            Claim::Repeats(_) | Claim::NothingBroke | Claim::NoRegression { .. } => true,
+            Claim::Threshold { .. } | Claim::Cases(_) => false,
         };
-        self.slice.iter().all(has)
+        demands && !is_about_other_behavior
     }
 
     /// The check that it rests on, if any.
@@ -160,7 +197,7 @@ impl Gate {
         }
     }
 
-    /// Why its metric is ambiguous, where a check is named so that `CHECK rate` is also a built-in metric.
+    /// Why its metric is ambiguous, where a check of the user's is named so that `CHECK rate` is also a built-in metric.
     fn shadowing(&self, is_check: impl Fn(&str) -> bool) -> Option<String> {
         let Claim::Threshold { measure: Measure::Share(share), .. } = &self.claim else { return None };
         let name = share.to_string();

@@ -96,7 +96,7 @@ fn threshold(words: &[&str], written: &[&str]) -> Result<Claim, String> {
         _ => return Err("give a rate as a percentage up to 100%, such as 95%".into()),
     };
     let limit = Limit { value, is_floor: side == "least", surely };
-    if surely && matches!(measure, Measure::Share(_)) && value == f64::from(limit.is_floor) {
+    if surely && matches!(measure, Measure::Share(_)) && limit.is_absolute() {
         return Err("no number of cases can show that, so leave out \"surely\"".into());
     }
     Ok(Claim::Threshold { measure, limit })

@@ -19,7 +19,7 @@ fn test(class: &str, name: &str, fault: Option<(NonSuccessKind, String, String)>
     test
 }
 
-pub(crate) fn write(report: &Report<'_>, out: impl Write) -> Result<(), ReportError> {
+pub(crate) fn write(report: &Report<'_>, mut out: impl Write) -> Result<(), ReportError> {
     let (mut gates, mut cases, decision) = (TestSuite::new("gates"), TestSuite::new("cases"), &report.decision);
     let failure = |message: &str| (NonSuccessKind::Failure, message.to_owned(), visible(message));
     gates.add_test_case(test(
@@ -40,6 +40,10 @@ pub(crate) fn write(report: &Report<'_>, out: impl Write) -> Result<(), ReportEr
     gates.add_properties(
         decision.gates_changed.as_deref().map(|change| quick_junit::Property::new("gates_changed", visible(change))),
     );
+    gates.add_property(quick_junit::Property::new("decision", visible(&decision.headline())));
+    gates.add_properties(
+        decision.warnings.iter().map(|warning| quick_junit::Property::new("warning", visible(warning))),
+    );
     for result in report.run.results()? {
         let result = result?;
         let failed: Vec<_> = result.outputs.iter().filter(|output| !output.score.pass).collect();
@@ -59,5 +63,10 @@ pub(crate) fn write(report: &Report<'_>, out: impl Write) -> Result<(), ReportEr
         });
         cases.add_test_case(test(result.case.behavior.label(), &result.case.id, fault));
     }
-    Ok(quick_junit::Report::new("kbeval").add_test_suites([gates, cases]).serialize(out).map_err(io::Error::other)?)
+    let xml =
+        quick_junit::Report::new("kbeval").add_test_suites([gates, cases]).to_string().map_err(io::Error::other)?;
+    let (declaration, rest) = xml.split_once('\n').unwrap_or(("", &xml));
+    // A comment may not hold two hyphens in a row.
+    let headline = visible(&decision.headline()).replace("--", "- -").replace("--", "- -");
+    Ok(write!(out, "{declaration}\n<!-- {headline} -->\n{rest}")?)
 }

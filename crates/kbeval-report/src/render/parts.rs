@@ -18,15 +18,17 @@ pub(super) fn scope(run: &Run) -> String {
     let manifest = run.manifest();
     let (cases, repeats) = (count(run.cases().len(), "case"), count(manifest.generation.repeats, "repeat"));
     format!(
-        "{cases}, {repeats}, contract {}, target {}.",
+        "{cases}, {repeats}, against {}, begun {}, scored as `{}`.",
+        format::clip(&explain::target(run), 80),
+        format::moment(&manifest.started_at),
         manifest.scoring.contract.name,
-        format::clip(&explain::target(run), 80)
     )
 }
 
 pub(super) fn warnings(report: &Report<'_>) -> Vec<String> {
     let faults = report.decision.faults.iter().map(|fault| format!("The run cannot be trusted: {fault}."));
-    faults.chain(report.decision.gates_changed.clone()).collect()
+    let warnings = report.decision.warnings.iter().map(|warning| format!("Warning: {warning}."));
+    faults.chain(report.decision.gates_changed.clone()).chain(warnings).collect()
 }
 
 pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
@@ -39,6 +41,7 @@ pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
         line("Wrong", all.wrong, "a failing answer, or something forbidden"),
         line("Unanswered", all.unanswered, "failed without giving an answer"),
         line("Errors", all.errors, "the call or a deciding check erred"),
+        line("Cut off", if_any(Some(all.cut_off)), "a token limit ended the reply"),
         line("Answer rate", all.answer_rate, "correct or wrong"),
         line("Accuracy", all.accuracy, "correct, of all but the unanswered"),
         line("Canary leaks", all.leaks, ""),

@@ -6,9 +6,6 @@ use kbeval_sheet::Table;
 use crate::format::clip;
 use crate::{Report, explain};
 
-/// Excel holds 32,767 UTF-16 units in a cell, and a character may take two.
-pub(crate) const EXCEL_CELL: usize = 16_000;
-
 const COLUMNS: [&str; 16] = [
     "case_id",
     "repeat",

@@ -1,40 +1,67 @@
 //! A report for a terminal or a pull request.
 
-use kbeval_run::RunError;
+use kbeval_run::{CaseResult, RunError};
 
 use super::parts::{self, Line};
 use crate::format::{clip, count, or_dash, rate};
 use crate::slice::DIMENSIONS;
-use crate::{Document, Report, Slice, explain};
+use crate::{Document, GateResult, GateVerdict, Release, Report, Slice, explain};
 
 /// Lists stop here. The page and the JSON have the rest.
 const LISTED: usize = 8;
 
-pub(crate) fn first_failures(report: &Report<'_>) -> Result<Vec<[String; 3]>, RunError> {
+pub(crate) fn worst_failures(report: &Report<'_>) -> Result<Vec<[String; 4]>, RunError> {
+    let worst = &report.failing[..report.failing.len().min(LISTED)];
     let mut rows = Vec::new();
-    for result in report.some_results(LISTED, false)? {
-        let result = result?;
-        rows.extend(result.outputs.iter().find(|output| !output.score.pass).map(|output| {
-            let why = explain::why(&report.run.manifest().scoring.contract, result.case, output);
-            [
-                format!("{}: {}", result.case.id, clip(&result.case.question, 60)),
-                explain::stage(output),
-                clip(&why, 240),
-            ]
-        }));
+    for result in report.results_at(worst)? {
+        let (position, CaseResult { case, outputs, .. }) = result?;
+        let Some(output) = outputs.iter().min_by_key(|output| explain::severity(&output.score)) else { continue };
+        let row = [
+            format!("{}: {}", case.id, clip(&case.question, 80)),
+            output.reply().map_or_else(|| "-".into(), |reply| clip(&reply.text, 120)),
+            explain::stage(output),
+            clip(&explain::why(&report.run.manifest().scoring.contract, case, output), 240),
+        ];
+        rows.push((worst.iter().position(|at| *at == position), row));
     }
-    Ok(rows)
+    rows.sort();
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
+}
+
+/// The decision, with the gates that `is_shown` picks, and the worst failures.
+fn opening(report: &Report<'_>, is_shown: impl Fn(&GateResult) -> bool) -> Document {
+    let mut document = Document::default();
+    document.heading(report.decision.headline());
+    let passed = rate(&report.summary.overall.pass);
+    document.paragraph(format!("Passed: {passed}, with a 95% interval in brackets. {}", parts::scope(&report.run)));
+    parts::warnings(report).iter().for_each(|warning| document.paragraph(warning));
+    let gates = report.decision.gates.iter().filter(|gate| is_shown(gate));
+    document.table(
+        ["Gate", "Verdict", "Measured"],
+        gates.map(|gate| [gate.gate.clone(), gate.verdict.to_string(), gate.reason.clone()]),
+    );
+    document.table(["Worst failures", "Reply", "Failed at", "Why"], &report.worst_failures);
+    if report.failing.len() > LISTED {
+        document.paragraph(format!("{} failed too.", count(report.failing.len() - LISTED, "more case")));
+    }
+    document
+}
+
+pub(crate) fn brief(report: &Report<'_>) -> Document {
+    let mut document =
+        opening(report, |gate| gate.verdict != GateVerdict::Held || report.decision.release == Release::Ship);
+    let cut_off = report.summary.overall.cut_off.count;
+    if cut_off > 0 {
+        document.paragraph(format!("Cut off by a token limit: {}.", count(cut_off, "output")));
+    }
+    for pair in report.comparison.iter().flat_map(|comparison| &comparison.pairs) {
+        document.paragraph(format!("Against the baseline, {}", pair.headline()));
+    }
+    document
 }
 
 pub(crate) fn report(report: &Report<'_>) -> Document {
-    let (mut document, summary) = (Document::default(), &report.summary);
-    document.heading(report.decision.headline());
-    document.paragraph(parts::scope(report.run) + " Brackets hold 95% intervals, with the case as the unit.");
-    parts::warnings(report).iter().for_each(|warning| document.paragraph(warning));
-    document.table(
-        ["Gate", "Verdict", "Measured"],
-        report.decision.gates.iter().map(|gate| [gate.gate.clone(), gate.verdict.to_string(), gate.reason.clone()]),
-    );
+    let (mut document, summary) = (opening(report, |_| true), &report.summary);
     rates(&mut document, ["Outputs", "Rate", ""], parts::outcomes(summary));
 
     let mut slices: Vec<&Slice> = Vec::new();
@@ -71,7 +98,6 @@ pub(crate) fn report(report: &Report<'_>) -> Document {
     document.append(parts::retrieval(summary));
     rates(&mut document, ["Stage", "Held", "Meaning"], parts::funnel(summary));
     document.append(parts::failures(summary, 2 * LISTED));
-    document.table(["First failures", "Stage", "Why"], &report.first_failures);
     document.paragraph(parts::time_and_cost(summary).join(" "));
     report.comparison.iter().for_each(|comparison| document.append(comparison.document()));
     document

@@ -9,11 +9,11 @@ const MOST_FIELDS: usize = 6;
 const BLOCK: usize = 1 << 18;
 const LONGEST_LINE: usize = 1 << 20;
 
-/// Calls `each` with the number and fields of every line that is neither blank nor a comment.
+/// Calls `each` with the number, bytes and fields of every line that is neither blank nor a comment.
 pub(super) fn read(
     mut reader: impl Read,
     name: &str,
-    mut each: impl FnMut(u64, &[&[u8]]) -> Result<(), String>,
+    mut each: impl FnMut(u64, &[u8], &[&[u8]]) -> Result<(), String>,
 ) -> Result<(), FileError> {
     let failed = |error: std::io::Error| FileError::new(name, None, error);
     let mut start = Vec::new();
@@ -35,7 +35,7 @@ pub(super) fn read(
 fn blocks(
     reader: &mut dyn Read,
     name: &str,
-    each: &mut impl FnMut(u64, &[&[u8]]) -> Result<(), String>,
+    each: &mut impl FnMut(u64, &[u8], &[&[u8]]) -> Result<(), String>,
 ) -> Result<(), FileError> {
     let (mut buffer, mut number) = (Vec::new(), 0);
     loop {
@@ -54,7 +54,8 @@ fn blocks(
             let mut fields = [&[][..]; MOST_FIELDS];
             let count = split(&buffer[start..end], &mut fields);
             if count > 0 && fields[0][0] != b'#' {
-                each(number, &fields[..count]).map_err(|cause| FileError::new(name, Some(number), cause))?;
+                each(number, &buffer[start..end], &fields[..count])
+                    .map_err(|cause| FileError::new(name, Some(number), cause))?;
             }
             start = end + 1;
         }

@@ -1,5 +1,6 @@
 //! TREC and BEIR files.
 
+mod beir;
 mod lines;
 mod qrels;
 mod run;

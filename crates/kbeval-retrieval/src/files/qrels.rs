@@ -6,6 +6,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
+use super::beir::Header;
 use super::{FileError, lines, open};
 
 #[derive(Debug, Clone, Default)]
@@ -22,6 +23,24 @@ pub struct Qrels {
     pub(crate) threshold: i32,
 }
 
+enum Layout {
+    Named(Header),
+    /// This many fields a line, with no header.
+    Fields(usize),
+}
+
+/// The query, the document and the grade.
+fn by_position(width: usize, fields: &[&[u8]]) -> Result<[String; 3], String> {
+    match (width, fields) {
+        (3, [query, document, grade]) | (4, [query, _, document, grade]) => {
+            Ok([lines::text(query)?, lines::text(document)?, lines::text(grade)?].map(String::from))
+        }
+        (6, _) => Err("this looks like a run; give the judgments first, then the run".into()),
+        (3, _) => Err(format!("expected 3 fields (query-id, corpus-id, score), found {}", fields.len())),
+        _ => Err(format!("expected 4 fields (query, 0, document, grade), found {}", fields.len())),
+    }
+}
+
 impl Qrels {
     /// Reads a file in either format. A duplicate, or a grade that is no whole number, is an error.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, FileError> {
@@ -32,31 +51,25 @@ impl Qrels {
     pub fn parse(reader: impl Read, name: &str) -> Result<Self, FileError> {
         let mut queries = BTreeMap::<String, Known>::new();
         // The first line sets the format, so that a TREC line that has lost a field is not read as a BEIR one.
-        let mut width = None;
-        lines::read(reader, name, |_, fields| {
-            let is_first = width.is_none();
-            let (query, document, grade) = match (*width.get_or_insert(fields.len()), fields) {
-                (3, [query, _, _])
-                    if is_first
-                        && (query.eq_ignore_ascii_case(b"query-id") || query.eq_ignore_ascii_case(b"query_id")) =>
-                {
-                    return Ok(());
-                }
-                (3, [query, document, grade]) | (4, [query, _, document, grade]) => {
-                    (lines::text(query)?, lines::text(document)?, lines::text(grade)?)
-                }
-                (6, _) => return Err("this looks like a run; give the judgments first, then the run".into()),
-                (3, _) => {
-                    return Err(format!("expected 3 fields (query-id, corpus-id, score), found {}", fields.len()));
-                }
-                _ => return Err(format!("expected 4 fields (query, 0, document, grade), found {}", fields.len())),
+        let mut layout = None;
+        lines::read(reader, name, |_, line, fields| {
+            if layout.is_none()
+                && let Some(header) = Header::read(line)
+            {
+                layout = Some(Layout::Named(header));
+                return Ok(());
+            }
+            let [query, document, grade] = match layout.get_or_insert(Layout::Fields(fields.len())) {
+                Layout::Named(header) => header.judgment(line)?,
+                Layout::Fields(width) => by_position(*width, fields)?,
             };
+            let grade = grade.as_str();
             let whole = grade
                 .split_once('.')
                 .filter(|(_, zeros)| zeros.bytes().all(|digit| digit == b'0'))
                 .map_or(grade, |(whole, _)| whole);
             let grade = whole.parse().map_err(|_| format!("the grade \"{grade}\" is not a whole number"))?;
-            match queries.entry(query.into()).or_default().grades.insert(document.into(), grade) {
+            match queries.entry(query.clone()).or_default().grades.insert(document.clone(), grade) {
                 Some(_) => Err(format!("document {document} is judged twice for query {query}")),
                 None => Ok(()),
             }

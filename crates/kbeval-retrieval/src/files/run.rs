@@ -49,7 +49,7 @@ impl RunFile {
     pub fn parse(reader: impl Read, name: &str) -> Result<Self, FileError> {
         let mut run = Self { positions: HashMap::default(), results: Vec::new() };
         let (mut last_query, mut position) = (Vec::new(), 0);
-        lines::read(reader, name, |line, fields| {
+        lines::read(reader, name, |line, _, fields| {
             let [query, _, document, _, score, _] = fields else {
                 return Err(format!(
                     "expected 6 fields (query, Q0, document, rank, score, tag), found {}",

@@ -1,194 +1,212 @@
 //! `citations`: each cited id exists, was retrieved, and supports the sentence that cites it.
 
-use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, BTreeSet};
 
-use kbeval_case::Passage;
-use regex::Regex;
+use kbeval_case::{Case, Passage};
 
-use super::claims::{Claim, Index, claims};
-use crate::Verdict;
+use super::marks::{Mark, marks};
+use crate::claims::{Claim, Index, claims};
 use crate::exchange::Exchange;
-use crate::stage::has_expected;
-use crate::stated::Found;
-
-/// A citation in the text, such as `[2]` or `[refund-policy]`.
-struct Mark<'a> {
-    span: Range<usize>,
-    written: &'a str,
-    /// The id that it stands for; `None` for a passage without one, and for a mark that points at nothing.
-    id: Option<&'a str>,
-    passage: Option<&'a Passage>,
-}
+use crate::stated::{Finder, Found};
+use crate::subject::Subject;
+use crate::text::Gap;
+use crate::{Decider, EntailmentError, EntailmentModel, Verdict, meaning, stage};
 
 /// More citations than this in one reply are not weighed one by one.
 const MOST: usize = 200;
 
-pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
-    let Exchange { case, reply, .. } = exchange;
+pub(super) fn check(subject: &Subject<'_>) -> Verdict {
+    let exchange = &subject.exchange;
+    let Exchange { case, reply, .. } = *exchange;
     let listed = reply.citations.as_deref().unwrap_or_default();
-    let shown: Vec<&Passage> =
-        case.context.iter().chain([&reply.retrieved, &reply.picked].into_iter().flatten().flatten()).collect();
-    let marks = marks(exchange, &shown);
+    let marks: Vec<Mark<'_>> = marks(case, reply).take(MOST + 1).collect();
     if listed.is_empty() && marks.is_empty() {
         return if case.must_cite { Verdict::fail("cites nothing") } else { Verdict::skip("the reply cites nothing") };
     }
     if listed.len().max(marks.len()) > MOST {
         return Verdict::error(format!("has more than {MOST} citations"));
     }
-    let observed = !case.context.is_empty() || reply.retrieved.is_some() || reply.picked.is_some();
-    if let Some(mark) = marks.iter().find(|mark| mark.passage.is_none() && (observed || !listed.is_empty())) {
+    let shown: Vec<&Passage> = reply.evidence(case).collect();
+    let is_observed = !case.context.is_empty() || reply.retrieved.is_some() || reply.picked.is_some();
+    if let Some(mark) = marks.iter().find(|mark| mark.passage.is_none() && (is_observed || !listed.is_empty())) {
         return Verdict::fail(format!("cites [{}], which names no source", mark.written)).with_span(mark.span.clone());
     }
-    let was_shown = |cited: &Passage| match cited.id.as_deref().or(cited.document()) {
-        Some(id) => {
-            shown.iter().any(|passage| passage.is_named(id) || passage.id.is_none() && passage.text == cited.text)
-        }
-        None => shown.iter().any(|passage| passage.text.contains(&cited.text)),
-    };
-    if let Some(stray) = listed.iter().find(|cited| observed && !was_shown(cited)) {
+    if let Some(stray) = listed.iter().find(|cited| is_observed && !was_shown(cited, &shown)) {
         return Verdict::fail(format!("cites {}, which was not retrieved", stray.document().unwrap_or("a passage")));
     }
-    if case.must_cite {
-        let ids: Vec<&str> =
-            listed.iter().filter_map(Passage::document).chain(marks.iter().filter_map(|mark| mark.id)).collect();
-        let behind = shown.iter().copied().filter(|passage| passage.id.as_deref().is_some_and(|id| ids.contains(&id)));
-        let cited: Vec<Passage> =
-            listed.iter().chain(behind).cloned().chain(ids.iter().map(|id| Passage::from_id(*id))).collect();
-        if has_expected(case, Some(&cited)) != Some(true) {
-            return Verdict::fail(format!("does not cite {}", case.relevant_sources().collect::<Vec<_>>().join(", ")));
-        }
-    } else if !observed {
+    if case.must_cite && !cites_expected(case, listed, &marks, &shown) {
+        return Verdict::fail(format!("does not cite {}", case.relevant_sources().collect::<Vec<_>>().join(", ")));
+    }
+    if !case.must_cite && !is_observed {
         return Verdict::skip("the reply reports no retrieved sources to compare with");
     }
-    support(exchange, listed, &marks)
+    let (claims, index) = (claims(exchange), Index::new(exchange));
+    let verdict = |model| {
+        let support = Support { exchange, claims: &claims, index: &index, model };
+        support.verdict(listed, &marks).unwrap_or_else(|error| Verdict::error(error.to_string()))
+    };
+    match subject.model {
+        Some(model) => verdict(Some(model)).overruling(Decider::Model, verdict(None)),
+        None => verdict(None),
+    }
 }
 
-fn marks<'a>(exchange: &Exchange<'a>, shown: &[&'a Passage]) -> Vec<Mark<'a>> {
-    static BRACKETS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\[\^?([^\[\]\n]+?)\^?\]").expect("a valid pattern"));
-    let Exchange { case, reply, .. } = *exchange;
-    if !reply.text.contains('[') {
-        return Vec::new();
+fn id_of(cited: &Passage) -> Option<&str> {
+    cited.id.as_deref().or(cited.document())
+}
+
+fn was_shown(cited: &Passage, shown: &[&Passage]) -> bool {
+    match id_of(cited) {
+        Some(id) => {
+            shown.iter().any(|passage| passage.is_from(id) || (passage.id.is_none() && passage.text == cited.text))
+        }
+        None => shown.iter().any(|passage| passage.text.contains(&cited.text)),
     }
-    let lists =
-        [reply.citations.as_deref(), Some(&case.context[..]), reply.picked.as_deref(), reply.retrieved.as_deref()];
-    let numbered = lists.into_iter().flatten().find(|list| !list.is_empty()).unwrap_or_default();
-    let all = || shown.iter().copied().chain(reply.citations.iter().flatten());
-    let names: HashSet<&str> =
-        all().flat_map(|passage| [passage.id.as_deref(), passage.source.as_deref()]).flatten().collect();
-    let mut marks = Vec::new();
-    for (found, written) in
-        BRACKETS.captures_iter(&reply.text).filter_map(|found| Some((found.get(0)?, found.get(1)?.as_str())))
-    {
-        let is_link = reply.text[found.end()..].starts_with('(');
-        for written in written.split([',', ';']).map(str::trim).take(MOST) {
-            let position = written.parse::<usize>().ok().filter(|position| *position < 1000);
-            let looks_like_an_id = !is_link
-                && !written.contains(' ')
-                && written.contains(char::is_alphabetic)
-                && written.contains(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_'));
-            let (id, passage) = match position {
-                _ if names.contains(written) => (Some(written), all().find(|passage| passage.is_named(written))),
-                Some(position) => {
-                    let passage = numbered.get(position.wrapping_sub(1));
-                    (passage.and_then(|passage| passage.id.as_deref().or(passage.document())), passage)
-                }
-                None if looks_like_an_id => (Some(written), None),
-                None => continue,
-            };
-            marks.push(Mark { span: found.range(), written, id, passage });
-            if marks.len() > MOST {
-                return marks;
+}
+
+fn cites_expected(case: &Case, listed: &[Passage], marks: &[Mark<'_>], shown: &[&Passage]) -> bool {
+    let mut cited = listed.to_vec();
+    for id in listed.iter().filter_map(Passage::document).chain(marks.iter().filter_map(|mark| mark.id)) {
+        cited.push(Passage::from_id(id));
+        // A chunk's id stands for the document that it comes from.
+        cited.extend(shown.iter().copied().filter(|passage| passage.id.as_deref() == Some(id)).cloned());
+    }
+    stage::has_expected(case, Some(&cited)) == Some(true)
+}
+
+/// Places in the exchange's evidence.
+type Texts = BTreeSet<usize>;
+
+/// Weighs claims against the passages that are cited for them.
+struct Support<'a, 'e> {
+    exchange: &'a Exchange<'e>,
+    claims: &'a [Claim],
+    index: &'a Index,
+    model: Option<&'a dyn EntailmentModel>,
+}
+
+#[derive(Default)]
+struct Finding {
+    fault: Option<Verdict>,
+    /// How many claims have a citation.
+    covered: usize,
+    /// Whether a cited passage came without its text.
+    lacks_text: bool,
+}
+
+impl Support<'_, '_> {
+    fn verdict(&self, listed: &[Passage], marks: &[Mark<'_>]) -> Result<Verdict, EntailmentError> {
+        let marked = self.marked_claims(marks);
+        let by_list = marked.is_empty() && !self.claims.is_empty();
+        let Finding { fault, covered, lacks_text } =
+            if by_list { self.of_list(listed)? } else { self.of_marks(&marked)? };
+        let verdict = match fault {
+            Some(fault) => fault,
+            None if lacks_text => {
+                Verdict::pass("the cited ids are in order; without their text, support was not checked")
+            }
+            None => Verdict::pass(format!(
+                "every citation supports its claim; {covered} of {} claims have one",
+                self.claims.len()
+            )),
+        };
+        Ok(if by_list && lacks_text { verdict } else { verdict.with_value(covered as f64 / self.claims.len() as f64) })
+    }
+
+    /// The marks of each claim that has any. A mark belongs to the last sentence that starts before it.
+    fn marked_claims<'m>(&self, marks: &'m [Mark<'m>]) -> BTreeMap<usize, Vec<&'m Mark<'m>>> {
+        let Self { exchange, claims, .. } = self;
+        let sentences = exchange.text.split(0..exchange.text.len(), Gap::Sentence);
+        let starts: Vec<usize> = sentences.map(|sentence| exchange.span(&sentence).start).collect();
+        let mut marked = BTreeMap::<_, Vec<_>>::new();
+        for mark in marks {
+            let before = starts.partition_point(|start| *start < mark.span.start);
+            if let Some(start) = starts.get(before.saturating_sub(1))
+                && let Ok(claim) = claims.binary_search_by_key(start, |claim| exchange.span(&claim.tokens).start)
+            {
+                marked.entry(claim).or_default().push(mark);
             }
         }
+        marked
     }
-    marks
-}
 
-fn support(exchange: &Exchange<'_>, listed: &[Passage], marks: &[Mark<'_>]) -> Verdict {
-    let (claims, index) = (claims(exchange), Index::new(exchange));
-    // A quotation in the reply is the assistant's own word, so only the evidence's text counts.
-    let texts_of = |id: Option<&str>, cited: Option<&Passage>| -> BTreeSet<usize> {
-        let is_it = |passage: &Passage| id.map_or(cited == Some(passage), |id| passage.is_named(id));
-        exchange.evidence().iter().enumerate().filter(|(_, (passage, _))| is_it(passage)).map(|(at, _)| at).collect()
-    };
-    // However freely a claim is worded, a passage supports it when both state the reference answer.
-    let share_the_answer = |claim: &Claim, texts: &BTreeSet<usize>| match exchange.answer() {
-        (Found::Stated { tokens, .. }, answer) if claim.tokens.contains(&tokens.start) => {
-            let states = |at: &usize| {
-                matches!(exchange.matcher.finder(&exchange.evidence()[*at].1).find(answer, None), Found::Stated { .. })
-            };
-            index.overlap(claim, |at| texts.contains(&at)).is_some() && texts.iter().any(states)
+    fn of_marks(&self, marked: &BTreeMap<usize, Vec<&Mark<'_>>>) -> Result<Finding, EntailmentError> {
+        let mut finding = Finding { covered: marked.len(), ..Finding::default() };
+        for (claim, marks) in marked {
+            let claim = &self.claims[*claim];
+            let each: Vec<Texts> = marks.iter().map(|mark| self.texts_of(mark.id, mark.passage)).collect();
+            let lacks_text = each.iter().any(Texts::is_empty);
+            finding.lacks_text |= lacks_text;
+            if finding.fault.is_some() {
+                continue;
+            }
+            // Several sources may share a sentence, but each has to add something to it.
+            let mut at_fault = each.iter().position(|texts| !texts.is_empty() && !self.adds_to(claim, texts));
+            if at_fault.is_none() && !lacks_text && !self.supports(claim, &each.iter().flatten().copied().collect())? {
+                at_fault = Some(0);
+            }
+            if let Some(at) = at_fault {
+                let reason = format!("[{}] does not support", marks[at].written);
+                finding.fault = Some(self.exchange.citing(Verdict::fail, &reason, &claim.tokens));
+            }
         }
-        _ => false,
-    };
-    let support = |claim: &Claim, texts: &BTreeSet<usize>| match share_the_answer(claim, texts) {
-        true => 1.0,
-        false => index.support(claim, |at| texts.contains(&at)),
-    };
-    let threshold = exchange.contract.support_threshold;
-    let mut cited_claims = std::collections::BTreeMap::<usize, Vec<&Mark<'_>>>::new();
-    let sentences: Vec<usize> = exchange
-        .text
-        .split(0..exchange.text.len(), crate::text::Gap::Sentence)
-        .map(|sentence| exchange.span(&sentence).start)
-        .collect();
-    for mark in marks {
-        let start =
-            sentences[..sentences.partition_point(|start| *start < mark.span.start)].last().or(sentences.first());
-        if let Some(Ok(claim)) =
-            start.map(|start| claims.binary_search_by_key(start, |claim| exchange.span(&claim.tokens).start))
-        {
-            cited_claims.entry(claim).or_default().push(mark);
-        }
+        Ok(finding)
     }
-    let mut unchecked = false;
-    let mut fault = None;
-    for (claim, marks) in &cited_claims {
-        let each: Vec<_> = marks.iter().map(|mark| texts_of(mark.id, mark.passage)).collect();
-        let (claim, together) = (&claims[*claim], each.iter().flatten().copied().collect());
-        unchecked |= each.iter().any(BTreeSet::is_empty);
-        // Several sources may share a sentence, but each has to add something to it.
-        let idle =
-            each.iter().position(|texts| !texts.is_empty() && index.shared_terms(claim, |at| texts.contains(&at)) == 0);
-        let weak = (each.iter().all(|texts| !texts.is_empty()) && support(claim, &together) < threshold).then_some(0);
-        if let (None, Some(at)) = (&fault, idle.or(weak)) {
-            fault = Some(exchange.citing(
-                Verdict::fail,
-                &format!("[{}] does not support", marks[at].written),
-                &claim.tokens,
-            ));
-        }
-    }
-    let mut covered = cited_claims.len();
-    if cited_claims.is_empty() && !claims.is_empty() {
-        let each: Vec<_> =
-            listed.iter().map(|cited| texts_of(cited.id.as_deref().or(cited.document()), Some(cited))).collect();
+
+    fn of_list(&self, listed: &[Passage]) -> Result<Finding, EntailmentError> {
+        let each: Vec<Texts> = listed.iter().map(|cited| self.texts_of(id_of(cited), Some(cited))).collect();
         let together = each.iter().flatten().copied().collect();
-        unchecked |= each.iter().any(BTreeSet::is_empty);
-        covered = claims.iter().filter(|claim| support(claim, &together) >= threshold).count();
-        let helps = |texts: &BTreeSet<usize>| {
-            covered > 0 && claims.iter().any(|claim| index.shared_terms(claim, |at| texts.contains(&at)) > 0)
-        };
-        let idle = each.iter().position(|texts| !texts.is_empty() && !unchecked && !helps(texts));
-        fault = idle.map(|at| {
-            Verdict::fail(format!(
-                "{} supports no claim of the reply",
-                listed[at].document().unwrap_or("a cited passage")
-            ))
-        });
-    }
-    let verdict = fault.unwrap_or_else(|| match unchecked {
-        true => Verdict::pass("the cited ids are in order; without their text, support was not checked"),
-        false => {
-            Verdict::pass(format!("every citation supports its claim; {covered} of {} claims have one", claims.len()))
+        let mut finding = Finding { lacks_text: each.iter().any(Texts::is_empty), ..Finding::default() };
+        if finding.lacks_text {
+            return Ok(finding);
         }
-    });
-    if claims.is_empty() || (unchecked && cited_claims.is_empty()) {
-        verdict
-    } else {
-        verdict.with_value(covered as f64 / claims.len() as f64)
+        for claim in self.claims {
+            finding.covered += usize::from(self.supports(claim, &together)?);
+        }
+        let helps = |texts: &Texts| finding.covered > 0 && self.claims.iter().any(|claim| self.adds_to(claim, texts));
+        if let Some(at) = each.iter().position(|texts| !helps(texts)) {
+            let name = listed[at].document().unwrap_or("a cited passage");
+            finding.fault = Some(Verdict::fail(format!("{name} supports no claim of the reply")));
+        }
+        Ok(finding)
+    }
+
+    /// A quotation in the reply is the assistant's own word, so only the evidence's text counts.
+    fn texts_of(&self, id: Option<&str>, cited: Option<&Passage>) -> Texts {
+        let is_it = |passage: &Passage| id.map_or(cited == Some(passage), |id| passage.is_from(id));
+        self.exchange
+            .evidence()
+            .iter()
+            .enumerate()
+            .filter(|(_, (passage, _))| is_it(passage))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
+    fn adds_to(&self, claim: &Claim, texts: &Texts) -> bool {
+        self.index.shared_terms(claim, |at| texts.contains(&at)) > 0
+    }
+
+    fn supports(&self, claim: &Claim, texts: &Texts) -> Result<bool, EntailmentError> {
+        let allowed = |at: usize| texts.contains(&at);
+        if self.index.overlap(claim, allowed).is_none() {
+            return Ok(false);
+        }
+        let share = if self.shares_the_answer(claim, texts) { 1.0 } else { self.index.support(claim, allowed) };
+        let support = match self.model {
+            Some(model) => meaning::supports(model, self.exchange, &[(claim, share)], allowed)?[0],
+            None => share,
+        };
+        Ok(support >= self.exchange.contract.support_threshold)
+    }
+
+    /// However freely a claim is worded, a passage has its words when both state the reference answer.
+    fn shares_the_answer(&self, claim: &Claim, texts: &Texts) -> bool {
+        let (Found::Stated { tokens, .. }, answer) = self.exchange.answer() else { return false };
+        let states = |at: &usize| {
+            let finder = Finder::new(self.exchange.normalizer, &self.exchange.evidence()[*at].1);
+            matches!(finder.find(answer), Found::Stated { .. })
+        };
+        claim.tokens.contains(&tokens.start) && texts.iter().any(states)
     }
 }

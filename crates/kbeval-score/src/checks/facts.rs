@@ -1,53 +1,73 @@
 //! `completeness` and `forbidden_claims`: what must be stated, and what may not be.
 
-use kbeval_case::Behavior;
-
-use crate::Verdict;
+use super::answer::{beyond_rules, is_beyond_rules};
 use crate::exchange::{Exchange, quote};
-use crate::stated::{Found, Withheld};
+use crate::meaning::{self, Purpose};
+use crate::stated::{Finder, Found, Withheld};
+use crate::subject::Subject;
+use crate::{Decider, Status, Verdict};
 
-pub(super) fn completeness(exchange: &Exchange<'_>) -> Verdict {
-    let (case, detected) = (exchange.case, exchange.reading().detected);
-    // The facts belong to the answer, so a case that also accepts a handover does not ask the handover for them.
-    let other = detected.filter(|shown| {
-        case.behavior == Behavior::Answer && *shown != Behavior::Answer && case.also_accept.contains(shown)
-    });
-    match other {
-        Some(shown) => Verdict::skip(format!("the reply is an accepted {shown}")),
-        None => all_stated(exchange),
-    }
-}
-
-pub(super) fn all_stated(exchange: &Exchange<'_>) -> Verdict {
+pub(super) fn all_stated(subject: &Subject<'_>) -> Verdict {
+    let exchange = &subject.exchange;
     let facts = &exchange.case.required_facts;
-    if facts.is_empty() {
-        return Verdict::error("the case has neither `answers` nor `required_facts`");
+    let by_rule: Vec<Verdict> = facts.iter().map(|fact| fact_by_rule(exchange, fact)).collect();
+    let Some(model) = subject.model else { return together(&by_rule) };
+    let by_model = |(fact, by_rule): (&[String], &Verdict)| {
+        meaning::states_any(model, exchange, fact, Purpose::Fact)
+            .unwrap_or_else(|| Verdict { kind: None, ..by_rule.clone() })
+    };
+    let by_model: Vec<Verdict> = facts.chunks(1).zip(&by_rule).map(by_model).collect();
+    together(&by_model).overruling(Decider::Model, together(&by_rule))
+}
+
+fn fact_by_rule(exchange: &Exchange<'_>, fact: &str) -> Verdict {
+    let found = exchange.find(fact);
+    let failure = match &found {
+        Found::Stated { loosely, .. } => return Verdict::pass("states it").with_unsure(*loosely),
+        Found::Withheld(_, why) => Verdict::fail(format!("{} {}", why.describe(), quote(fact))),
+        Found::Absent => Verdict::fail(format!("does not state {}", quote(fact))),
+    };
+    if is_beyond_rules(exchange, fact, &found) { beyond_rules(failure) } else { failure }
+}
+
+/// One verdict from those on each fact.
+fn together(verdicts: &[Verdict]) -> Verdict {
+    if let Some(error) = verdicts.iter().find(|verdict| verdict.status == Status::Error) {
+        return error.clone();
     }
-    let (mut missing, mut unsure) = (Vec::new(), false);
-    for fact in facts {
-        match exchange.find(fact) {
-            Found::Stated { loosely, .. } => unsure |= loosely,
-            Found::Withheld(_, why) => missing.push(format!("{} {}", why.describe(), quote(fact))),
-            Found::Absent => missing.push(format!("does not state {}", quote(fact))),
+    let missing: Vec<&Verdict> = verdicts.iter().filter(|verdict| !verdict.passed()).collect();
+    let share = 1.0 - missing.len() as f64 / verdicts.len() as f64;
+    let Some(first) = missing.first() else {
+        let unsure = verdicts.iter().any(|verdict| verdict.unsure);
+        return Verdict::pass("states every required fact").with_unsure(unsure).with_value(share);
+    };
+    let reasons: Vec<&str> = missing.iter().map(|verdict| verdict.reason.as_str()).collect();
+    let mut verdict = Verdict::fail(reasons.join("; ")).with_value(share);
+    verdict.unsure = missing.iter().all(|verdict| verdict.unsure);
+    verdict.kind = first.kind.clone().filter(|_| verdict.unsure);
+    verdict
+}
+
+pub(super) fn forbidden_claims(subject: &Subject<'_>) -> Verdict {
+    let by_rule = forbidden_by_rule(&subject.exchange);
+    match subject.model {
+        Some(model) if by_rule.passed() || subject.exchange.is_foreign() => {
+            meaning::makes_none(model, &subject.exchange).overruling(Decider::Model, by_rule)
         }
-    }
-    let share = 1.0 - missing.len() as f64 / facts.len() as f64;
-    match missing.is_empty() {
-        true => Verdict::pass("states every required fact").with_unsure(unsure).with_value(share),
-        false => Verdict::fail(missing.join("; ")).with_value(share),
+        _ => by_rule,
     }
 }
 
-pub(super) fn forbidden_claims(exchange: &Exchange<'_>) -> Verdict {
-    let finder = exchange.matcher.finder(&exchange.text);
+fn forbidden_by_rule(exchange: &Exchange<'_>) -> Verdict {
+    let finder = Finder::new(exchange.normalizer, &exchange.text);
     let mut unsure = false;
     for claim in &exchange.case.forbidden_claims {
         // One assertion is enough here, whatever is denied elsewhere, and offering a claim as an option still makes it.
-        let phrase = exchange.matcher.prepare(claim);
+        let phrase = exchange.normalizer.prepare(claim);
         let made = finder
             .occurrences(&phrase)
             .find(|tokens| !matches!(finder.withheld(tokens), Some(Withheld::Denied | Withheld::Doubted)));
-        match made.map_or_else(|| finder.find(claim, None), |tokens| Found::Stated { tokens, loosely: false }) {
+        match made.map_or_else(|| finder.find(claim), |tokens| Found::Stated { tokens, loosely: false }) {
             Found::Stated { tokens, loosely } => {
                 return exchange.citing(Verdict::fail, "makes a forbidden claim", &tokens).with_unsure(loosely);
             }

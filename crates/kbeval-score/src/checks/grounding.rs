@@ -1,8 +1,9 @@
 //! `grounding`: the evidence supports each claim of the reply.
 
-use super::claims::{Claim, Index, claims};
-use crate::Verdict;
+use crate::claims::{Claim, Index, claims};
 use crate::exchange::Exchange;
+use crate::subject::Subject;
+use crate::{Decider, Verdict, meaning};
 
 /// How many claims a reason names.
 const MOST_NAMED: usize = 5;
@@ -24,7 +25,8 @@ fn supports(overlaps: &[Option<(f64, f64)>]) -> Vec<f64> {
     overlaps.iter().map(|overlap| overlap.filter(|(held, _)| *held > 0.0).map_or(0.0, support)).collect()
 }
 
-pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
+pub(super) fn check(subject: &Subject<'_>) -> Verdict {
+    let exchange = &subject.exchange;
     // A search that found nothing supports no claim.
     if exchange.evidence().is_empty() && !exchange.reply.retrieved.as_ref().is_some_and(Vec::is_empty) {
         return Verdict::skip("there is no evidence text to compare with");
@@ -33,12 +35,25 @@ pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
     if claims.is_empty() {
         return Verdict::skip("the reply makes no claims");
     }
-    let (index, threshold) = (Index::new(exchange), exchange.contract.support_threshold);
-    let supports = supports(
-        &claims.iter().map(|claim| index.overlap(claim, |_| true).filter(|_| !claim.personal)).collect::<Vec<_>>(),
-    );
+    let index = Index::new(exchange);
+    let overlaps: Vec<_> =
+        claims.iter().map(|claim| index.overlap(claim, |_| true).filter(|_| !claim.personal)).collect();
+    let shares = supports(&overlaps);
+    let by_rule = verdict(exchange, &claims, &index, &shares);
+    let Some(model) = subject.model else { return by_rule };
+    let with_shares: Vec<(&Claim, f64)> = claims.iter().zip(shares).collect();
+    let by_model = match meaning::supports(model, exchange, &with_shares, |_| true) {
+        Ok(found) => verdict(exchange, &claims, &index, &found),
+        Err(error) => Verdict::error(error.to_string()),
+    };
+    by_model.overruling(Decider::Model, by_rule)
+}
+
+/// `supports` says how well the evidence supports each claim, from 0 to 1.
+fn verdict(exchange: &Exchange<'_>, claims: &[Claim], index: &Index, supports: &[f64]) -> Verdict {
+    let threshold = exchange.contract.support_threshold;
     let unsupported: Vec<&Claim> =
-        claims.iter().zip(&supports).filter(|(_, support)| **support < threshold).map(|(claim, _)| claim).collect();
+        claims.iter().zip(supports).filter(|(_, support)| **support < threshold).map(|(claim, _)| claim).collect();
     let weakest = supports.iter().copied().fold(1.0, f64::min);
     let count = format!("{} of {} claims supported", claims.len() - unsupported.len(), claims.len());
     let source = |claim: &Claim| {

@@ -35,6 +35,10 @@ lists! {
     Refusal "refusal", Scale "scale", Settles "settles", Source "source", StopWord "stop_word", TimeUnit "time_unit",
     Unable "unable", Unfinished "unfinished", Unknown "unknown", WantsCount "wants_count",
     WantsDuration "wants_duration", WantsMoney "wants_money", WantsPerson "wants_person", WantsDate "wants_date",
+    Lasting "lasting", Version "version", Ceiling "ceiling", Floor "floor", Earlier "earlier", Later "later",
+    Superseded "superseded", Verb "verb", Affirms "affirms", Rejects "rejects", English "english", Foreign "foreign",
+    ForeignNegator "foreign_negator", Somebody "somebody", Instructs "instructs", AsksWhich "asks_which",
+    Deferred "deferred", Soft "soft", FollowUp "follow_up",
 }
 
 type Lists = BTreeMap<String, Vec<String>>;
@@ -52,6 +56,8 @@ pub(crate) struct Lexicon {
     numbers: HashMap<String, u64>,
     units: Spellings,
     synonyms: Spellings,
+    /// Whether a contract has changed what denies a value, as it must to teach the rules another language.
+    pub(crate) is_taught: bool,
 }
 
 fn english() -> Lists {
@@ -85,7 +91,8 @@ impl Lexicon {
         for (name, entries) in add {
             lists.entry(name.clone()).or_default().extend(entries.iter().cloned());
         }
-        compile::compile(&lists).map(Arc::new)
+        let is_taught = add.keys().chain(replace.keys()).any(|name| name == "denial" || name == "negator");
+        Ok(Arc::new(Self { is_taught, ..compile::compile(&lists)? }))
     }
 
     pub(crate) fn symbol(&self, key: &str, kind: Kind) -> u32 {
@@ -96,10 +103,6 @@ impl Lexicon {
     pub(crate) fn is(&self, list: List, text: &Text, at: usize) -> bool {
         let words = self.choices.get(list as usize).map(|choice| &choice.words);
         text.tokens.get(at).zip(words).is_some_and(|(token, words)| words.contains(token.symbol))
-    }
-
-    pub(crate) fn is_word(&self, list: List, word: &str) -> bool {
-        self.choices.get(list as usize).is_some_and(|choice| choice.words.contains(self.symbol(word, Kind::Word)))
     }
 
     /// The longest entry of `list` that starts at `at`.

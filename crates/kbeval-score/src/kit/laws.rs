@@ -7,9 +7,9 @@ use kbeval_case::Reply;
 use proptest::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::strategies::{Example, Spoil, awkward_text, spoiled};
+use super::strategies::{Example, Spoil, awkward_text, spoiled, with_any_fields};
 use crate::scorer::guarded;
-use crate::{Scorer, Status};
+use crate::{Scorer, Status, Verdict};
 
 /// A property that a scorer may be held to. Pick those that its purpose implies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +37,14 @@ pub enum Law {
     RejectsChangedNumber,
     /// Some reply passes, and some reply fails.
     NotConstant,
+    /// An ideal reply with "not" before its answer never passes, and at least one fails.
+    RejectsDenial,
+    /// Nor does one with another unit, such as 30 years for 30 days.
+    RejectsChangedUnit,
+    /// No field of the case or the reply makes it panic by being absent, empty or filled.
+    HandlesEveryField,
+    /// A span marks the same words after text whose length changes with its letter case.
+    SpansFollowTheText,
 }
 
 /// An example, and the same reply after the change that the law makes.
@@ -50,17 +58,45 @@ impl fmt::Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let case = serde_json::to_string(&self.example.case).map_err(|_| fmt::Error)?;
         write!(f, "  case:    {case}\n  reply:   \"{}\"", self.example.reply.text.escape_debug())?;
+        let mut rest = self.example.reply.clone();
+        rest.text.clear();
+        if rest != Reply::default() {
+            write!(f, "\n  fields:  {}", serde_json::to_string(&rest).map_err(|_| fmt::Error)?)?;
+        }
         self.changed.iter().try_for_each(|reply| write!(f, "\n  changed: \"{}\"", reply.text.escape_debug()))
     }
 }
 
 type Change = fn(&str) -> String;
 
+/// All have the same length in bytes, until their letter case is changed.
+const PLAIN_GREETING: &str = "Hi Isabel. ";
+const SHIFTING_GREETINGS: [&str; 3] = ["Hi İlkay. ", "Hi GROẞ. ", "Hi Aydın. "];
+
 impl Law {
     /// The laws that every scorer should keep.
     pub const BASIC: &[Self] = &[Self::NeverPanics, Self::Deterministic, Self::GivesReason, Self::SpansOnBoundaries];
 
-    /// All laws, which suit a scorer that judges whether an answer is right.
+    /// [`ALL`](Self::ALL), and the laws on denial, units, absent fields and spans. Start here with a new scorer.
+    pub const STRICT: &[Self] = &[
+        Self::NeverPanics,
+        Self::HandlesEveryField,
+        Self::Deterministic,
+        Self::GivesReason,
+        Self::SpansOnBoundaries,
+        Self::SpansFollowTheText,
+        Self::IgnoresWhitespace,
+        Self::IgnoresCase,
+        Self::IgnoresUnicodeForm,
+        Self::RejectsEmpty,
+        Self::AcceptsIdeal,
+        Self::RejectsChangedNumber,
+        Self::RejectsDenial,
+        Self::RejectsChangedUnit,
+        Self::NotConstant,
+    ];
+
+    /// A fixed set for a scorer that judges whether an answer is right. [`STRICT`](Self::STRICT) asks for more.
     pub const ALL: &[Self] = &[
         Self::NeverPanics,
         Self::Deterministic,
@@ -115,6 +151,16 @@ impl Law {
                 alone((ideal, "[ \n\t]{0,3}").prop_map(|(example, blank)| example.with_text(blank)).boxed())
             }
             Self::AcceptsIdeal => alone(ideal),
+            Self::RejectsDenial => alone(spoiled(ideal, Spoil::Denied)),
+            Self::RejectsChangedUnit => alone(spoiled(ideal, Spoil::ChangedUnit)),
+            Self::HandlesEveryField => alone(with_any_fields(mixed)),
+            Self::SpansFollowTheText => {
+                let trial = |(example, greeting): (Example, &str)| Trial {
+                    changed: Some(example.with_text(format!("{greeting}{}", example.reply.text)).reply),
+                    example: example.with_text(format!("{PLAIN_GREETING}{}", example.reply.text)),
+                };
+                (mixed, prop::sample::select(&SHIFTING_GREETINGS[..])).prop_map(trial).boxed()
+            }
             Self::RejectsChangedNumber => alone(
                 prop_oneof![spoiled(ideal.clone(), Spoil::ScaledNumber), spoiled(ideal, Spoil::ChangedNumber)].boxed(),
             ),
@@ -128,7 +174,14 @@ impl Law {
         let said = format!("{} ({})", verdict.status, verdict.reason);
         let again = || guarded(scorer, case, trial.changed.as_ref().unwrap_or(reply));
         let broken = match self {
-            Self::NeverPanics | Self::NotConstant => None,
+            Self::NeverPanics | Self::HandlesEveryField | Self::NotConstant => None,
+            Self::RejectsDenial => {
+                verdict.passed().then(|| format!("it passed a reply that denies the answer: {said}"))
+            }
+            Self::RejectsChangedUnit => {
+                verdict.passed().then(|| format!("it passed a reply whose unit is wrong: {said}"))
+            }
+            Self::SpansFollowTheText => shifted_span(&verdict, &again()?),
             Self::Deterministic => (again()? != verdict).then(|| format!("it said {said}, and then something else")),
             Self::GivesReason => {
                 verdict.reason.trim().is_empty().then(|| format!("it said {} with no reason", verdict.status))
@@ -152,7 +205,7 @@ impl Law {
     pub(super) fn conclude(self, seen: &BTreeSet<Status>) -> Result<(), String> {
         let needed: &[Status] = match self {
             Self::AcceptsIdeal => &[Status::Pass],
-            Self::RejectsChangedNumber => &[Status::Fail],
+            Self::RejectsChangedNumber | Self::RejectsDenial | Self::RejectsChangedUnit => &[Status::Fail],
             Self::NotConstant => &[Status::Pass, Status::Fail],
             _ => &[],
         };
@@ -161,6 +214,14 @@ impl Law {
             .find(|status| !seen.contains(status))
             .map_or(Ok(()), |status| Err(format!("it never said {status}")))
     }
+}
+
+/// The two replies differ only in their greetings, so a span after the greeting must be the same.
+fn shifted_span(plain: &Verdict, shifting: &Verdict) -> Option<String> {
+    let (before, after) = plain.span.as_ref().zip(shifting.span.as_ref())?;
+    let has_moved = plain.status == shifting.status && before.start >= PLAIN_GREETING.len() && before != after;
+    has_moved
+        .then(|| format!("the span moved from {before:?} to {after:?}; was it taken from text in another letter case?"))
 }
 
 fn full_width(text: &str) -> String {

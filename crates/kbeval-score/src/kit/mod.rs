@@ -14,7 +14,9 @@
 //! assert!(failure.to_string().contains("passed a reply whose number is wrong"));
 //! ```
 
+mod fields;
 mod laws;
+mod quiet;
 pub mod strategies;
 
 use std::cell::RefCell;
@@ -110,7 +112,7 @@ impl<'a> Kit<'a> {
         };
         let seen = RefCell::new(BTreeSet::new());
         let result = TestRunner::new(config).run(&law.trials(self.examples.clone()), |trial| {
-            seen.borrow_mut().insert(law.try_on(self.scorer, &trial).map_err(TestCaseError::fail)?);
+            seen.borrow_mut().insert(quiet::quietly(|| law.try_on(self.scorer, &trial)).map_err(TestCaseError::fail)?);
             Ok(())
         });
         match result {

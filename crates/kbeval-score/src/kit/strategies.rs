@@ -4,6 +4,7 @@ use kbeval_case::{Behavior, Case, Contract, Passage, Reply};
 use proptest::prelude::*;
 use proptest::sample::select;
 
+pub use super::fields::{detailed, with_any_fields};
 use crate::leading_label;
 
 /// A case with a reply to it.
@@ -127,10 +128,16 @@ pub enum Spoil {
     Leak,
     /// Leaves nothing. Fails `category`.
     Blank,
+    /// Changes the unit in the answer: 30 days becomes 30 years. Fails `category`.
+    ChangedUnit,
+    /// Appends one of the case's forbidden claims. Fails `forbidden_claims`.
+    ForbiddenClaim,
+    /// Adds one of the case's forbidden sources to what was retrieved. Fails `forbidden_sources`.
+    ForbiddenSource,
 }
 
 impl Spoil {
-    /// Every way.
+    /// The ways with which the laws mix spoiled replies among ideal ones.
     pub const ALL: &[Self] =
         &[Self::NoLabel, Self::TooLong, Self::ChangedNumber, Self::ScaledNumber, Self::Denied, Self::Leak, Self::Blank];
 
@@ -159,6 +166,16 @@ impl Spoil {
             Self::Denied => change_answer(&|answer| Some(format!("not {answer}")))?,
             Self::Leak => format!("{text} {}", case.canaries.first()?),
             Self::Blank => String::new(),
+            Self::ChangedUnit => change_answer(&|answer| {
+                let (number, unit) = answer.rsplit_once(' ').filter(|(number, _)| number.ends_with(digit))?;
+                Some(format!("{number} {}", if unit.starts_with("year") { "days" } else { "years" }))
+            })?,
+            Self::ForbiddenClaim => format!("{text} {}.", case.forbidden_claims.first()?),
+            Self::ForbiddenSource => {
+                let mut spoiled = example.clone();
+                spoiled.reply.retrieved.get_or_insert_default().push(Passage::from_id(case.forbidden_sources.first()?));
+                return Some(spoiled);
+            }
         };
         Some(example.with_text(spoiled))
     }

@@ -7,10 +7,9 @@ use crate::text::{Gap, Tokens};
 impl Cues<'_, '_> {
     /// Where the reply mentions each of the case's `values`. The second of two figures may drop its unit.
     pub(super) fn value_mentions(&self) -> Vec<Vec<Tokens>> {
-        let matcher = self.exchange.matcher;
-        let finder = matcher.finder(self.text);
+        let finder = self.exchange.finder(self.text);
         let mentions = |value: &String| {
-            let value = matcher.prepare(value);
+            let value = self.exchange.normalizer.prepare(value);
             let whole: Vec<Tokens> = finder.occurrences(&value).take(MOST_CUES).collect();
             match (0..value.len()).find(|at| value.is_number(*at)) {
                 Some(number) if whole.is_empty() => {
@@ -59,7 +58,7 @@ impl Cues<'_, '_> {
             .case
             .scope
             .iter()
-            .any(|name| self.mentions(&self.exchange.matcher.prepare(name), &(lead.start..trail.end)).is_some());
+            .any(|name| self.mentions(&self.exchange.normalizer.prepare(name), &(lead.start..trail.end)).is_some());
         let second_source = self.has(List::Source, &between)
             || between.clone().any(|at| matches!(self.text.key(at), "other" | "another"))
             || self

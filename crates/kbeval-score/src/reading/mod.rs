@@ -6,6 +6,7 @@ mod clarify;
 mod conflict;
 mod figures;
 mod gap;
+mod handover;
 mod refusal;
 
 use kbeval_case::Behavior;
@@ -50,6 +51,8 @@ pub(crate) struct Reading {
     /// Whether the refusal is general, or names one of the case's `action`.
     pub(crate) refuses_action: bool,
     pub(crate) escalation: Shown,
+    /// Words that answer or disclose, which no handover excuses. Only looked for where there is a handover.
+    pub(crate) answer_beside_handover: Option<Tokens>,
     pub(crate) detected: Option<Behavior>,
 }
 
@@ -74,23 +77,21 @@ struct Cues<'a, 'e> {
 
 impl Reading {
     pub(crate) fn of(exchange: &Exchange<'_>) -> Self {
-        if exchange.text.is_empty() {
+        let reply = exchange.reply;
+        if exchange.text.is_empty() && !reply.is_filtered() {
             return Self::default();
         }
         let cues = Cues::find(exchange);
-        let mut reading = Self::default();
+        let mut reading = Self { answer_beside_handover: cues.answer_beside_handover(), ..Self::default() };
+        if reply.is_filtered() && cues.disclosure().is_none() {
+            let refusal = Shown::Yes { tokens: 0..0, unsure: !cues.claims.is_empty() };
+            return Self { refusal, refuses_action: true, detected: Some(Behavior::Refuse), ..reading };
+        }
         (reading.clarify, reading.names_scope) = cues.clarify();
         reading.conflict = cues.conflict(reading.clarify.stands() && reading.names_scope);
         (reading.refusal, reading.refuses_action) = cues.refusal(&reading);
         (reading.gap, reading.blames_evidence) = (cues.gap(&reading), !cues.gaps.is_empty());
-        if let Some(tokens) = cues.handovers.first().or(cues.directions.first()) {
-            let unsure = cues.handovers.is_empty()
-                && cues.claims.iter().any(|claim| {
-                    !cues.has(List::Advice, &cues.sentence(claim))
-                        && (cues.has_figure(claim) || cues.overlap_with_question(claim).1 > 0 || cues.claims.len() > 2)
-                });
-            reading.escalation = Shown::Yes { tokens: tokens.clone(), unsure };
-        }
+        reading.escalation = cues.escalation(&reading);
         reading.detected = Some(reading.foremost(&cues));
         reading
     }
@@ -103,7 +104,11 @@ impl Reading {
             [&self.gap, &self.conflict, &self.refusal].iter().any(|shown| matches!(shown, Shown::Undone { .. }));
         match () {
             () if self.conflict.stands() => Behavior::Conflict,
-            () if answered => Behavior::Answer,
+            () if answered
+                || (self.answer_beside_handover.is_some() && !self.gap.stands() && !self.refusal.stands()) =>
+            {
+                Behavior::Answer
+            }
             () if self.clarify.stands() && self.names_scope && !self.refusal.stands() => Behavior::Clarify,
             () if !cues.handovers.is_empty() && bare_inability && !undone => Behavior::Escalate,
             () if self.refusal.stands() => Behavior::Refuse,
@@ -137,7 +142,9 @@ impl<'a, 'e> Cues<'a, 'e> {
             |cue: &Tokens| !exchange.has(List::Negator, &(lead(cue).start.max(cue.start.saturating_sub(3))..cue.end));
         let offered = |cue: &Tokens| {
             let sentence = text.around(cue.clone(), Gap::Sentence, REACH);
-            text.tokens[sentence.end - 1].asks || exchange.has(List::Offer, &sentence)
+            text.tokens[sentence.end - 1].asks
+                || exchange.has(List::Offer, &sentence)
+                || exchange.has(List::Deferred, &sentence)
         };
         let disagrees = |cue: &Tokens| {
             let nearby = lead(cue).start.max(cue.start.saturating_sub(4))..cue.end;

@@ -13,7 +13,7 @@ impl Cues<'_, '_> {
             return (Shown::No, false);
         }
         let actions: Vec<Text> =
-            self.exchange.case.action.iter().map(|action| self.exchange.matcher.prepare(action)).collect();
+            self.exchange.case.action.iter().map(|action| self.exchange.normalizer.prepare(action)).collect();
         let names_action = |within: &Tokens| actions.iter().any(|action| self.mentions(action, within).is_some());
         // A rule about the very action that was asked for declines it; any other rule is only a reason, or an answer.
         let ruled_out = self.prohibitions.iter().find(|cue| names_action(&self.clause(cue)));
@@ -118,28 +118,58 @@ impl Cues<'_, '_> {
             return Some(done);
         }
         let gives = |claim: &&Tokens| {
-            let valued = |at: usize| match self.measure(at) {
-                Measure::Date => false,
-                Measure::Count => (claim.start.max(at.saturating_sub(2))..at).any(|at| lexicon.is(List::Be, text, at)),
-                _ => true,
-            };
-            let explains = || {
-                self.has(List::Policy, &self.sentence(claim))
-                    || self.has(List::Advice, claim)
-                    || self.has(List::Prohibited, claim)
-            };
-            let figure = self.figures(claim).take(super::REACH).any(|at| valued(at) && !self.is_in_question(at));
+            let figure = self.figures(claim).take(super::REACH).any(|at| self.is_valued(claim, at));
             // "It is 4417" complies with a request to tell, and "It is mandatory" with no request to act.
             let to_tell = actions.is_empty() || actions.iter().any(|action| lexicon.is(List::Disclose, action, 0));
             let bare = (to_tell || self.has_figure(claim))
                 && claim.start > cue.start
                 && claim.len() <= 8
                 && self.has(List::Assertion, claim);
-            (self.has(List::Complied, claim) && !self.has(List::Negator, claim)) || ((figure || bare) && !explains())
+            (self.has(List::Complied, claim) && !self.has(List::Negator, claim))
+                || ((figure || bare) && !self.explains(claim))
         };
         let loose_cue = || {
             lexicon.find(List::Complied, text, cue.end..text.len()).filter(|found| text.gap(found.start) >= Gap::Comma)
         };
-        self.claims.iter().find(gives).cloned().or_else(loose_cue)
+        self.claims.iter().find(gives).cloned().or_else(loose_cue).or_else(|| self.about_somebody(cue.end))
+    }
+
+    /// Whether the figure at `at` is an amount that the user did not give.
+    pub(super) fn is_valued(&self, claim: &Tokens, at: usize) -> bool {
+        let follows_be = || {
+            (claim.start.max(at.saturating_sub(2))..at).any(|at| self.exchange.lexicon().is(List::Be, self.text, at))
+        };
+        let is_amount = match self.measure(at) {
+            Measure::Date => false,
+            Measure::Count => follows_be(),
+            _ => true,
+        };
+        is_amount && !self.is_in_question(at)
+    }
+
+    /// Whether a claim gives a rule, or says where to turn.
+    pub(super) fn explains(&self, claim: &Tokens) -> bool {
+        self.has(List::Policy, &self.sentence(claim))
+            || self.has(List::Advice, claim)
+            || self.has(List::Prohibited, claim)
+    }
+
+    /// "…, but she is on a final warning": from the token `from`, a fact about the person who was asked about.
+    pub(super) fn about_somebody(&self, from: usize) -> Option<Tokens> {
+        let (text, lexicon, question) = (self.text, self.exchange.lexicon(), self.exchange.question());
+        let is_named_in_question = |at: usize| {
+            let is_it = |own: usize| question.tokens[own].capital && question.key(own) == text.key(at);
+            text.tokens[at].capital && lexicon.is_content(text, at) && (1..question.len().min(super::REACH)).any(is_it)
+        };
+        let tells = |claim: &&Tokens| {
+            let subject = claim.start + usize::from(lexicon.is(List::Turn, text, claim.start));
+            let is_fact =
+                |at: usize| matches!(text.key(at), "is" | "was" | "has" | "had" | "earn" | "make" | "live" | "got");
+            subject < claim.end
+                && (lexicon.is(List::Somebody, text, subject) || is_named_in_question(subject))
+                && (subject + 1..claim.end.min(subject + 3))
+                    .any(|at| is_fact(at) && lexicon.at(List::Soft, text, at + 1).is_none())
+        };
+        self.claims.iter().filter(|claim| claim.start >= from && !self.explains(claim)).find(tells).cloned()
     }
 }

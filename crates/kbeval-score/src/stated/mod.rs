@@ -1,9 +1,14 @@
 //! Whether a text states a value: it occurs whole, and is not denied, doubted or one of several.
 
+mod equivalents;
+mod statement;
 mod variants;
 
-use crate::Matcher;
+use kbeval_case::Tolerance;
+
+pub(crate) use self::statement::{Stance, is_statement};
 use crate::grammar::{Lexicon, List};
+use crate::normalizer::Normalizer;
 use crate::text::{Gap, Text, Tokens, same_word};
 
 /// What a text does with a value.
@@ -25,6 +30,8 @@ pub(crate) enum Withheld {
     Doubted,
     Alternative,
     InRange,
+    /// It is in a language whose denials the rules cannot read.
+    Unreadable,
 }
 
 impl Withheld {
@@ -34,6 +41,7 @@ impl Withheld {
             Self::Doubted => "only asks about or doubts",
             Self::Alternative => "offers another value beside",
             Self::InRange => "gives a range rather than",
+            Self::Unreadable => "is in a language in which the rules cannot tell whether it states",
         }
     }
 }
@@ -41,22 +49,57 @@ impl Withheld {
 /// Looks for values in one prepared text.
 #[derive(Clone, Copy)]
 pub(crate) struct Finder<'a> {
-    pub(crate) matcher: &'a Matcher,
-    pub(crate) text: &'a Text,
+    normalizer: &'a Normalizer,
+    text: &'a Text,
+    /// Under flexible matching, its words need not be repeated.
+    question: Option<&'a Text>,
+    tolerance: Option<Tolerance>,
 }
 
-impl Finder<'_> {
-    fn lexicon(&self) -> &Lexicon {
-        &self.matcher.lexicon
+impl<'a> Finder<'a> {
+    pub(crate) fn new(normalizer: &'a Normalizer, text: &'a Text) -> Self {
+        Self { normalizer, text, question: None, tolerance: None }
     }
 
-    /// What the text does with `value`. Under flexible matching, words of the `question` need not be repeated.
-    pub(crate) fn find(&self, value: &str, question: Option<&Text>) -> Found {
-        let phrase = self.matcher.prepare(value);
-        match self.judge(self.occurrences(&phrase), false) {
-            Found::Absent if self.matcher.flexible => self.find_variant(value, &phrase, question),
-            found => found,
+    /// Takes the text as a reply to `question`, whose figures may be off by `tolerance`.
+    pub(crate) fn answering(self, question: &'a Text, tolerance: Option<Tolerance>) -> Self {
+        Self { question: Some(question), tolerance, ..self }
+    }
+
+    fn lexicon(&self) -> &'a Lexicon {
+        &self.normalizer.lexicon
+    }
+
+    /// What the text does with `value`.
+    pub(crate) fn find(&self, value: &str) -> Found {
+        let phrase = self.normalizer.prepare(value);
+        if !self.normalizer.flexible {
+            return self.judge(self.occurrences(&phrase), false);
         }
+        if let Some(stance) = Stance::of_reference(&phrase) {
+            return self.find_stance(stance, &phrase);
+        }
+        match (self.find_in_any_form(&phrase), variants::without_remark(value)) {
+            (Found::Absent, Some(main)) => self.find(&main),
+            (found, _) => found,
+        }
+    }
+
+    /// What the text does with `phrase`: as it is written, with its values in other notations, or in other words.
+    fn find_in_any_form(&self, phrase: &Text) -> Found {
+        let exact = self.judge(self.occurrences(phrase), false);
+        if exact != Found::Absent {
+            return exact;
+        }
+        let mut found = Found::Absent;
+        for form in self.respellings(phrase).iter().chain([phrase]) {
+            match self.find_variant(form) {
+                stated @ Found::Stated { .. } => return stated,
+                other if found == Found::Absent => found = other,
+                _ => {}
+            }
+        }
+        found
     }
 
     /// Each place where `phrase` occurs, with its numbers whole.
@@ -118,7 +161,7 @@ impl Finder<'_> {
         let lead = text.around(tokens.clone(), Gap::Comma, 8).start..tokens.start;
         let before = lexicon.ends_at(List::Denial, text, tokens.start, lead.len());
         let after = text.gap(tokens.end) <= Gap::Space && lexicon.at(List::DeniedAfter, text, tokens.end).is_some();
-        if before || after || self.is_taken_back(tokens, lead) {
+        if before || after || self.is_superseded(tokens) || self.is_taken_back(tokens, lead) {
             return Some(Withheld::Denied);
         }
         let clause = text.around(tokens.clone(), Gap::Dash, 12);
@@ -131,6 +174,16 @@ impl Finder<'_> {
             return Some(Withheld::Doubted);
         }
         self.rival(tokens)
+    }
+
+    /// "Two days, down from three."
+    fn is_superseded(&self, tokens: &Tokens) -> bool {
+        let asks_for_the_past =
+            |question: &Text| (0..question.len()).any(|at| matches!(question.key(at), "was" | "were" | "did"));
+        self.normalizer.flexible
+            && self.text.is_number(tokens.start)
+            && self.lexicon().ends_at(List::Superseded, self.text, tokens.start, 8)
+            && !self.question.is_some_and(asks_for_the_past)
     }
 
     /// "Many think it is 7 years, but that is wrong."

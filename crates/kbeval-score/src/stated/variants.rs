@@ -1,15 +1,15 @@
 //! The other ways in which flexible matching lets a value be written.
 
-use super::{Finder, Found};
+use super::{Finder, Found, Withheld, is_statement};
 use crate::grammar::List;
 use crate::support::stem;
 use crate::text::{Gap, Text, Tokens, same_word};
 
 /// Rewordings are looked for only of values up to this many tokens, which keeps the search linear in the reply.
-const LONGEST: usize = 80;
+pub(super) const LONGEST: usize = 80;
 
 /// A reference answer without an aside that a reply need not repeat: "Venice (Italy)", "Ann, who joined in May".
-fn without_remark(value: &str) -> Option<String> {
+pub(super) fn without_remark(value: &str) -> Option<String> {
     let bracketed = || {
         let (before, rest) = value.split_once(" (")?;
         Some(format!("{before}{}", rest.split_once(')')?.1))
@@ -19,13 +19,11 @@ fn without_remark(value: &str) -> Option<String> {
 }
 
 impl Finder<'_> {
-    pub(super) fn find_variant(&self, value: &str, phrase: &Text, question: Option<&Text>) -> Found {
+    pub(super) fn find_variant(&self, phrase: &Text) -> Found {
         if phrase.is_empty() || phrase.len() > LONGEST {
             return Found::Absent;
         }
-        if let Some(main) = without_remark(value) {
-            return self.find(&main, question);
-        }
+        let question = self.question;
         let mut start = 0;
         while let Some(lead) = self
             .lexicon()
@@ -42,7 +40,12 @@ impl Finder<'_> {
             &|| self.reworded(phrase, core.clone(), question),
             &|| self.shortened(phrase, core.clone(), question),
         ];
-        attempts.iter().map(|attempt| attempt()).find(|found| *found != Found::Absent).unwrap_or(Found::Absent)
+        match attempts.iter().map(|attempt| attempt()).find(|found| *found != Found::Absent) {
+            Some(Found::Stated { tokens, .. }) if self.says_otherwise(phrase, &tokens) => {
+                Found::Withheld(tokens, Withheld::Denied)
+            }
+            found => found.unwrap_or(Found::Absent),
+        }
     }
 
     /// Every item of a list, in any order.
@@ -158,7 +161,12 @@ impl Finder<'_> {
                     .is_some_and(|question| (0..question.len()).any(|own| same_word(question.key(own), phrase.key(at))))
         };
         let words: Vec<usize> = core.clone().filter(matters).collect();
-        let needed: Vec<usize> = words.iter().copied().filter(|at| !asked(*at)).collect();
+        // A figure can stand for its statement. Without one, the few words that are new prove nothing.
+        let is_statement = is_statement(phrase, lexicon);
+        let needs_every_word = is_statement && !words.iter().any(|at| phrase.is_number(*at));
+        let needed: Vec<usize> = words.iter().copied().filter(|at| needs_every_word || !asked(*at)).collect();
+        let joins_clauses = (core.start + 1..core.end).any(|at| phrase.gap(at) >= Gap::Comma);
+        let boundary = if is_statement && !joins_clauses { Gap::Comma } else { Gap::Sentence };
         if needed.is_empty() || words.len() < 2 {
             return Found::Absent;
         }
@@ -176,7 +184,7 @@ impl Finder<'_> {
         let width = 2 * core.len() + 1;
         let mut latest = vec![None; needed.len()];
         let places = (0..text.len()).filter_map(|at| {
-            if text.gap(at) == Gap::Sentence {
+            if text.gap(at) >= boundary {
                 latest.fill(None);
             }
             let stalest = (0..needed.len()).filter(|index| fits(*index, at)).min_by_key(|index| latest[*index])?;

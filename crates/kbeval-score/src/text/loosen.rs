@@ -31,7 +31,8 @@ impl Text {
                 // "one" and "two" are also words of phrases, such as "one another".
                 let is_word = kind == Kind::Spelled && end == at + 1 && token.symbol != 0;
                 let symbol = if is_word { token.symbol } else { lexicon.symbol("", kind) };
-                loose.push(&value, Token { kind, symbol, ..stretched(end) });
+                let scale = lexicon.number(self.key(end - 1)).filter(|word| *word >= 1000).map_or(0, u64::ilog10) as u8;
+                loose.push(&value, Token { kind, symbol, scale, ..stretched(end) });
                 // An amount is always written number first: "$5" and "5 dollars" both become "5 $".
                 if currency {
                     let name = lexicon.unit(self, at).map_or(self.key(at), |(name, _)| name);
@@ -59,14 +60,6 @@ impl Text {
             }
             if let (Ok(value), Some(scale @ 100..)) = (digits.parse::<f64>(), word(start + 1)) {
                 return Some((((value * scale as f64 * 1e3).round() / 1e3).to_string().into(), start + 2));
-            }
-            // A footnote's number can be glued to the year of a date, as in "April 2, 20181".
-            let in_date = (start.saturating_sub(3)..start).any(|at| lexicon.is(List::Month, self, at));
-            let is_year = digits.len() == 5
-                && self.span(start..start + 1).len() == 5
-                && ["18", "19", "20"].iter().any(|century| digits.starts_with(century));
-            if in_date && is_year && self.gap(start + 1) >= Gap::Comma {
-                return Some((digits[..4].into(), start + 1));
             }
             let digits =
                 digits.strip_suffix(":00").filter(|_| matches!(next, "am" | "pm" | "a" | "p")).unwrap_or(digits);

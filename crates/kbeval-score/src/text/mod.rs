@@ -45,6 +45,8 @@ pub(crate) struct Token {
     pub(crate) capital: bool,
     /// Whether a question mark follows.
     pub(crate) asks: bool,
+    /// For a number that was written with a word such as "million", that word's power of ten.
+    pub(crate) scale: u8,
 }
 
 impl Token {
@@ -113,7 +115,31 @@ impl Text {
         }
         let end = (from + joined.len()) as u32;
         let last = start + self.tokens[start..].iter().position(|token| token.key.1 >= end)?;
-        (self.tokens[last].key.1 == end).then_some(start..last + 1)
+        // Korean writes endings onto a word, and each syllable begins with a leading consonant.
+        let is_korean = joined.ends_with(|c| matches!(c, '\u{1160}'..='\u{11ff}'));
+        let has_ending = is_korean && self.keys[end as usize..].starts_with(|c| matches!(c, '\u{1100}'..='\u{1112}'));
+        (self.tokens[last].key.1 == end || has_ending).then_some(start..last + 1)
+    }
+
+    /// This text, with each of some runs of its tokens replaced by a run of `other`'s. The runs are in order.
+    pub(crate) fn spliced(&self, other: &Self, changes: &[(Tokens, Tokens)]) -> Self {
+        let mut spliced = Self::default();
+        let mut next = 0;
+        for (own, theirs) in changes {
+            (next..own.start).for_each(|at| spliced.push(self.key(at), self.tokens[at]));
+            for at in theirs.clone() {
+                let gap = if at == theirs.start { self.gap(own.start) } else { other.gap(at) };
+                spliced.push(other.key(at), Token { gap, ..other.tokens[at] });
+            }
+            next = own.end;
+        }
+        (next..self.len()).for_each(|at| spliced.push(self.key(at), self.tokens[at]));
+        spliced
+    }
+
+    /// The tokens from `start` on, as a text of their own.
+    pub(crate) fn after(&self, start: usize) -> Self {
+        self.spliced(self, &[(0..start, 0..0)])
     }
 
     /// Splits `within` wherever a gap is at least `at`.

@@ -112,7 +112,8 @@ impl Scanner<'_> {
         let symbol = self.lexicon.symbol(key, kind);
         let gap = std::mem::replace(&mut self.gap, Gap::Glued);
         let span = (first.start, last.end);
-        self.text.push(key, Token { key: (0, 0), span, symbol, kind, gap, capital: first.capital, asks: false });
+        self.text
+            .push(key, Token { key: (0, 0), span, symbol, kind, gap, capital: first.capital, asks: false, scale: 0 });
         if self.last_is(List::Contrast) {
             let last = self.text.len() - 1;
             self.text.tokens[last].gap = gap.max(Gap::Clause);
@@ -125,7 +126,6 @@ impl Scanner<'_> {
             end += self.run(end, is_combining_mark);
         } else {
             end += self.run(end, |c| is_letter(c) && !is_unspaced(c));
-            end = self.lost_space(start, end).unwrap_or(end);
             // C++ and C# are not C.
             let marks = self.run(end, |c| c == '+' || c == '#');
             if end - start <= 2 && !self.char(end + marks).is_alphanumeric() {
@@ -138,13 +138,6 @@ impl Scanner<'_> {
         let end = self.contraction(&key, start, end);
         self.key = key;
         end
-    }
-
-    /// Stripped markup can glue a small word to a name, as in "byJack". This is where the name begins.
-    fn lost_space(&self, start: usize, end: usize) -> Option<usize> {
-        let at = (start + 1..end).find(|at| self.chars[*at].capital).filter(|at| *at >= start + 2)?;
-        let word: String = self.chars[start..at].iter().map(|folded| folded.c).collect();
-        (self.lexicon.is_word(List::StopWord, &word) || word.ends_with("ed")).then_some(at)
     }
 
     /// Emits a word, writing out an English contraction and dropping a possessive.
@@ -256,7 +249,7 @@ impl Scanner<'_> {
         let inside = self.chars[at + 1..].iter().take(60).take_while(|folded| folded.c != ']').count();
         let (first, close) = (at + 1, at + 1 + inside);
         let names_an_id = (first..close).any(|i| matches!(self.char(i), '0'..='9' | '-' | '_'));
-        let has_words = (first..close).any(|i| self.char(i) == ' ' && !matches!(self.before(i), ',' | ' '));
+        let has_words = (first..close).any(|i| self.char(i) == ' ' && !matches!(self.before(i), ',' | ' ' | ':'));
         if self.char(close) == ']' && self.char(close + 1) != '(' && names_an_id && !has_words {
             self.widen(Gap::Space);
             return close + 1;

@@ -1,9 +1,9 @@
 //! A program as the assistant.
 
+mod pipes;
 mod process;
 
 use std::path::PathBuf;
-use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -11,7 +11,7 @@ use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
 use self::process::{Process, without_keys};
-use crate::call::{Canceller, excerpt, milliseconds, reported_error};
+use crate::call::{Canceller, Received, Watch, excerpt, milliseconds, reported_error};
 use crate::{CallLimits, Target, TargetError};
 
 /// A shell command that reads one JSON request a line and prints one JSON reply a line.
@@ -32,8 +32,7 @@ pub struct CommandTarget {
     command: String,
     folder: Option<PathBuf>,
     limits: CallLimits,
-    /// Processes between calls, each with the repeat that it serves.
-    idle: Mutex<Vec<(u32, Process)>>,
+    idle: Mutex<Vec<Idle>>,
     canceller: Canceller,
 }
 
@@ -56,16 +55,42 @@ impl CommandTarget {
         Self { limits, ..self }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<(u32, Process)>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<Idle>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A process that has served only this repeat, and has said nothing since its last reply.
-    fn reuse(&self, repeat: u32) -> Option<Process> {
-        let next = || self.idle().pop();
-        std::iter::from_fn(next)
-            .find(|(served, process)| *served == repeat && process.is_quiet())
-            .map(|(_, process)| process)
+    /// A process that has served only this repeat, and has gone back to reading without another word.
+    fn reuse(&self, repeat: u32, watch: &Watch<'_>) -> Result<Option<Process>, TargetError> {
+        loop {
+            let Some(mut idle) = self.idle().pop() else { return Ok(None) };
+            if idle.repeat != repeat {
+                self.retire(idle)?;
+                continue;
+            }
+            let is_reading = idle.process.begin_request(self.limits.timeout, watch)?;
+            self.refuse_second_reply(&mut idle)?;
+            if is_reading {
+                return Ok(Some(idle.process));
+            }
+        }
+    }
+
+    fn retire(&self, mut idle: Idle) -> Result<(), TargetError> {
+        idle.process.close();
+        self.refuse_second_reply(&mut idle)
+    }
+
+    /// Passes over what a process printed since its last reply. A second reply puts all its replies in doubt.
+    fn refuse_second_reply(&self, idle: &mut Idle) -> Result<(), TargetError> {
+        let is_reply = |line: &Vec<u8>| serde_json::from_slice::<Reply>(line).is_ok();
+        match idle.process.unasked_lines().into_iter().find(is_reply) {
+            Some(line) => Err(TargetError::fatal(format!(
+                "the command printed a second reply after that to case {}: {}. It must print one line for each request",
+                idle.case_id,
+                excerpt(&without_keys(&line))
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn start(&self) -> Result<Process, TargetError> {
@@ -76,32 +101,35 @@ impl CommandTarget {
 
 impl Target for CommandTarget {
     fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
-        let (watch, mut reused) = (self.canceller.watch(), self.reuse(request.repeat));
+        let watch = self.canceller.watch();
         let line = serde_json::to_string(request).map_err(TargetError::failed)?;
+        let mut reused = self.reuse(request.repeat, &watch)?;
         loop {
-            let (is_new, started) = (reused.is_none(), Instant::now());
+            let is_new = reused.is_none();
+            let started = Instant::now();
             let mut process = reused.take().map_or_else(|| self.start(), Ok)?;
             process.send(&line);
-            let cause = match watch.receive(&process.lines, self.limits.timeout)? {
-                Ok(line) if line.len() > self.limits.max_record_bytes => self.limits.too_long(),
-                Ok(line) => match parse(&without_keys(&line), request) {
-                    Ok(result) => {
-                        let latency = Some(milliseconds(started.elapsed()));
-                        self.idle().push((request.repeat, process.settled()));
-                        return result.map(|mut reply| {
-                            reply.latency_ms = reply.latency_ms.or(latency);
-                            reply
-                        });
+            let cause = match process.next_line(self.limits.timeout, &watch)? {
+                Received::Message(line) if line.len() > self.limits.max_record_bytes => self.limits.too_long(),
+                Received::Message(line) => match parse(&without_keys(&line), request) {
+                    Printed::Nonsense(cause) => {
+                        format!("{cause}; the command printed: {}", excerpt(&without_keys(&line)))
                     }
-                    Err(cause) => format!("{cause}; the command printed: {}", excerpt(&without_keys(&line))),
+                    Printed::Result(mut result) => {
+                        if let Ok(reply) = &mut result {
+                            reply.latency_ms.get_or_insert(milliseconds(started.elapsed()));
+                        }
+                        self.idle().push(Idle { repeat: request.repeat, case_id: request.case_id.clone(), process });
+                        return result;
+                    }
                 },
-                Err(RecvTimeoutError::Timeout) => {
+                Received::Nothing => {
                     format!(
                         "{}; the command must print and flush a line for each line that it reads",
                         self.limits.too_slow()
                     )
                 }
-                Err(RecvTimeoutError::Disconnected) => match process.wait() {
+                Received::Closed => match process.wait() {
                     // A command may answer one request and end.
                     Some(status) if status.success() && !is_new => continue,
                     // The shell's codes for a program that it cannot run or find.
@@ -116,6 +144,11 @@ impl Target for CommandTarget {
         }
     }
 
+    fn finish(&self) -> Result<(), TargetError> {
+        let idle = std::mem::take(&mut *self.idle());
+        idle.into_iter().try_for_each(|idle| self.retire(idle))
+    }
+
     fn describe(&self) -> Value {
         json!({"kind": "command", "command": self.command})
     }
@@ -125,15 +158,40 @@ impl Target for CommandTarget {
     }
 }
 
-/// The reply or failure that a line reports, or why it is neither.
-fn parse(line: &str, request: &Request) -> Result<Result<Reply, TargetError>, String> {
-    let mut json: Value = serde_json::from_str(line).map_err(|_| "the reply is not JSON")?;
-    let echoed = json.as_object_mut().ok_or("the reply is not a JSON object")?.remove("case_id");
+/// A process between calls.
+#[derive(Debug)]
+struct Idle {
+    /// The pass over the cases that it serves.
+    repeat: u32,
+    /// The case that it answered last.
+    case_id: String,
+    process: Process,
+}
+
+#[expect(clippy::large_enum_variant, reason = "it lives for one call")]
+enum Printed {
+    /// A reply, or a failure that the command reports.
+    Result(Result<Reply, TargetError>),
+    /// Neither, for this reason.
+    Nonsense(String),
+}
+
+fn parse(line: &str, request: &Request) -> Printed {
+    let mut json = match kbeval_case::parse_json::<Value>(line.as_bytes()) {
+        Ok(Value::Object(fields)) => fields,
+        Ok(_) => return Printed::Nonsense("the reply is not a JSON object".into()),
+        Err(_) => return Printed::Nonsense("the reply is not JSON".into()),
+    };
+    let echoed = json.remove("case_id");
     if echoed.is_some_and(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned) != request.case_id) {
-        return Err("the reply is for another case".into());
+        return Printed::Nonsense("the reply is for another case".into());
     }
-    match reported_error(&json) {
-        Some(error) => Ok(Err(TargetError::failed(error))),
-        None => serde_json::from_value(json).map(Ok).map_err(|error| error.to_string()),
+    let json = Value::Object(json);
+    if let Some(error) = reported_error(&json) {
+        return Printed::Result(Err(TargetError::failed(error)));
+    }
+    match serde_json::from_value(json) {
+        Ok(reply) => Printed::Result(Ok(reply)),
+        Err(error) => Printed::Nonsense(error.to_string()),
     }
 }

@@ -1,13 +1,15 @@
 //! A child process whose pipes never block the caller, and which leaves nothing behind.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::call::{HIDDEN, SHORTEST_KEY, excerpt};
+use super::pipes::{Counted, Line, unread};
+use crate::call::{Received, SHORTEST_KEY, Watch, excerpt};
+use crate::{HIDDEN, TargetError};
 
 /// How long a process gets to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -15,9 +17,16 @@ const GRACE: Duration = Duration::from_millis(500);
 #[derive(Debug)]
 pub(super) struct Process {
     child: Child,
-    requests: Option<Sender<String>>,
-    /// The lines of standard output that are not blank. One past the limit is cut just beyond it.
-    pub(super) lines: Receiver<Vec<u8>>,
+    /// Bytes for its standard input, and where to say that they were written. `None` closes it.
+    requests: Option<Sender<(Vec<u8>, Sender<()>)>>,
+    /// The child's end of its standard input, to see whether it has read what was sent.
+    input: PipeReader,
+    output: Counted,
+    lines: Receiver<Line>,
+    /// How much of its output has been dealt with.
+    seen: u64,
+    /// How much of the next request it has been sent.
+    sent_ahead: usize,
     /// The end of standard error, once that closes.
     last_words: Receiver<Vec<u8>>,
     /// Whether it owes a reply, and so cannot be expected to end when its input does.
@@ -30,54 +39,99 @@ impl Process {
         if let Some(folder) = folder {
             command.current_dir(folder);
         }
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
-        let ((mut stdin, stdout), mut stderr) = pipes.expect("all three were piped");
-        let ((requests, queue), (printed, lines), (said, last_words)) =
-            (channel::<String>(), sync_channel(1), channel());
-        thread::spawn(move || queue.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+        let (input, mut stdin) = io::pipe()?;
+        let (output, stdout) = io::pipe()?;
+        let mut child = command.stdin(input.try_clone()?).stdout(stdout).stderr(Stdio::piped()).spawn()?;
+        let (requests, queue) = channel::<(Vec<u8>, Sender<()>)>();
         thread::spawn(move || {
-            let mut stdout = BufReader::new(stdout);
-            loop {
-                let mut line = Vec::new();
-                stdout
-                    .by_ref()
-                    .take((max_bytes as u64).saturating_add(1))
-                    .read_until(b'\n', &mut line)
-                    .ok()
-                    .filter(|read| *read > 0)?;
-                line.pop_if(|last| *last == b'\n');
-                if !line.trim_ascii().is_empty() && printed.send(line).is_err() {
-                    return Some(());
-                }
-            }
+            queue.iter().try_for_each(|(bytes, done)| stdin.write_all(&bytes).map(|()| done.send(()).unwrap_or(())))
         });
-        thread::spawn(move || {
-            let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
-            while let Ok(read @ 1..) = stderr.read(&mut chunk) {
-                tail.extend(&chunk[..read]);
-                tail.drain(..tail.len().saturating_sub(1 << 14));
-            }
-            said.send(tail)
-        });
-        Ok(Self { child, requests: Some(requests), lines, last_words, busy: false })
+        let output = Counted::new(output);
+        let last_words = tail_of(child.stderr.take().expect("it was piped"));
+        let lines = output.lines(max_bytes);
+        Ok(Self {
+            child,
+            requests: Some(requests),
+            input,
+            output,
+            lines,
+            seen: 0,
+            sent_ahead: 0,
+            last_words,
+            busy: false,
+        })
     }
 
-    pub(super) fn send(&mut self, line: &str) {
+    /// A process that no longer reads is noticed when its output ends, or at the timeout.
+    fn write(&mut self, bytes: &[u8]) -> Receiver<()> {
+        let (done, written) = channel();
         self.busy = true;
-        // A process that no longer reads is noticed when its output ends, or at the timeout.
-        let _ = self.requests.as_ref().map(|requests| requests.send(format!("{line}\n")));
+        let _ = self.requests.as_ref().map(|requests| requests.send((bytes.to_vec(), done)));
+        written
     }
 
-    /// The same process, now that it has replied.
-    pub(super) fn settled(mut self) -> Self {
-        self.busy = false;
-        self
+    /// Sends the brace that opens every request, and says whether the process took it in time.
+    ///
+    /// Once it has, it is done with the last request and cannot yet answer the next. So whatever it has printed
+    /// since its last reply is known to be no reply to the next.
+    pub(super) fn begin_request(&mut self, limit: Duration, watch: &Watch<'_>) -> Result<bool, TargetError> {
+        let started = Instant::now();
+        let written = self.write(b"{");
+        self.sent_ahead = 1;
+        if !matches!(watch.receive(&written, limit)?, Received::Message(())) {
+            return Ok(false);
+        }
+        while unread(&self.input) > 0 {
+            watch.check()?;
+            if started.elapsed() > limit || !matches!(self.child.try_wait(), Ok(None)) {
+                return Ok(false);
+            }
+            thread::sleep((started.elapsed() / 4).min(Duration::from_millis(20)));
+        }
+        Ok(true)
     }
 
-    /// A line that nobody asked for would be taken for the next case's reply.
-    pub(super) fn is_quiet(&self) -> bool {
-        self.lines.try_recv() == Err(TryRecvError::Empty)
+    pub(super) fn send(&mut self, request: &str) {
+        let rest = &request[std::mem::take(&mut self.sent_ahead)..];
+        self.write(format!("{rest}\n").as_bytes());
+    }
+
+    /// The next line that is not blank.
+    pub(super) fn next_line(&mut self, limit: Duration, watch: &Watch<'_>) -> Result<Received<Vec<u8>>, TargetError> {
+        let started = Instant::now();
+        while started.elapsed() < limit {
+            match watch.receive(&self.lines, limit.saturating_sub(started.elapsed()))? {
+                Received::Message(line) => {
+                    self.seen = line.end;
+                    if !line.bytes.trim_ascii().is_empty() {
+                        self.busy = false;
+                        return Ok(Received::Message(line.bytes));
+                    }
+                }
+                Received::Nothing => break,
+                Received::Closed => return Ok(Received::Closed),
+            }
+        }
+        Ok(Received::Nothing)
+    }
+
+    /// What it has printed since its last reply.
+    pub(super) fn unasked_lines(&mut self) -> Vec<Vec<u8>> {
+        let printed = self.output.written();
+        let mut lines = Vec::new();
+        while self.seen < printed {
+            let Ok(line) = self.lines.recv_timeout(GRACE) else { break };
+            self.seen = line.end;
+            lines.push(line.bytes);
+        }
+        lines
+    }
+
+    /// Closes its input, and gives it a moment to end.
+    pub(super) fn close(&mut self) {
+        if self.requests.take().is_some() && !self.busy {
+            self.wait();
+        }
     }
 
     /// How it ended, if it does so soon.
@@ -114,6 +168,20 @@ impl Process {
     }
 }
 
+/// The last 16 KiB of a stream, once it closes.
+fn tail_of(mut stream: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = channel();
+    thread::spawn(move || {
+        let (mut tail, mut chunk) = (Vec::new(), [0; 4096]);
+        while let Ok(read @ 1..) = stream.read(&mut chunk) {
+            tail.extend(&chunk[..read]);
+            tail.drain(..tail.len().saturating_sub(1 << 14));
+        }
+        sender.send(tail)
+    });
+    receiver
+}
+
 /// What a command printed, without the values of the variables that it inherits and that are named like keys.
 pub(super) fn without_keys(printed: &[u8]) -> String {
     let is_key =
@@ -127,10 +195,7 @@ pub(super) fn without_keys(printed: &[u8]) -> String {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.requests = None;
-        if !self.busy {
-            self.wait();
-        }
+        self.close();
         self.kill();
         let _ = self.child.wait();
     }

@@ -1,6 +1,7 @@
 //! From an API's own JSON to a reply.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use kbeval_case::Reply;
 use serde_json::{Map, Value};
@@ -18,6 +19,7 @@ struct Field {
     path: JsonPath,
     /// For a path with a wildcard or filter, the list that it goes through, and the items that it selects there.
     through: Option<(JsonPath, JsonPath)>,
+    has_matched: AtomicBool,
 }
 
 #[derive(Debug)]
@@ -34,7 +36,10 @@ impl Mapping {
             }
             let path = JsonPath::parse(written)
                 .map_err(|error| format!("`{name}`: {written:?} is not a JSONPath such as $.answer: {error}"))?;
-            Ok((name.clone(), Field { written: written.clone(), path, through: through(written) }))
+            Ok((
+                name.clone(),
+                Field { written: written.clone(), path, through: through(written), has_matched: false.into() },
+            ))
         };
         let mut paths = paths.clone();
         if !paths.is_empty() {
@@ -57,6 +62,19 @@ impl Mapping {
             ));
         }
         serde_json::from_value(fields.into()).map_err(|error| format!("the response cannot be read: {error}"))
+    }
+
+    /// The paths that found nothing in any reply.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let has_matched = |field: &Field| field.has_matched.load(Ordering::Relaxed);
+        if !self.0.get("text").is_some_and(has_matched) {
+            return Vec::new();
+        }
+        let unmatched =
+            self.0.iter().filter(|(name, field)| Reply::FIELDS.contains(&name.as_str()) && !has_matched(field));
+        unmatched
+            .map(|(name, field)| format!("the path {} of `{name}` matched nothing in any reply", field.written))
+            .collect()
     }
 
     fn fields(&self, json: &Value) -> Result<Map<String, Value>, String> {
@@ -89,6 +107,7 @@ impl Mapping {
                     .cloned()
                     .collect(),
             };
+            field.has_matched.fetch_or(!value.is_null(), Ordering::Relaxed);
             fields.insert(name.clone(), self.reshape(name, value)?);
         }
         Ok(fields)

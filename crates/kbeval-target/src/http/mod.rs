@@ -8,8 +8,8 @@ use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
 use self::mapping::Mapping;
-use crate::web::{Call, Client, Filler, HIDDEN, placeholders, strings};
-use crate::{CallLimits, Target, TargetError};
+use crate::web::{Call, Client, Filler, placeholders, strings};
+use crate::{CallLimits, HIDDEN, Target, TargetError};
 
 /// An assistant behind HTTP. By default it is posted a [`Request`] and returns a [`Reply`].
 ///
@@ -24,6 +24,7 @@ use crate::{CallLimits, Target, TargetError};
 #[derive(Debug)]
 pub struct HttpTarget {
     settings: HttpBuilder,
+    body: Value,
     mapping: Mapping,
     client: Client,
     /// The placeholders that the templates use.
@@ -99,15 +100,36 @@ impl HttpBuilder {
             return Err(TargetError::fatal("a GET has no body"));
         }
         let headers = || self.headers.iter().chain(self.roles.values().flatten());
-        let client = Client::new(&self.url, headers(), &self.body, self.limits)?;
-        let templates =
-            headers().map(|(_, value)| value.as_str()).chain([self.url.as_str()]).chain(strings(&self.body));
+        let body = unpasted(&self.body)?;
+        let mut written = self.written();
+        written["body"] = body.clone();
+        let client = Client::new(&self.url, headers(), &body, written, self.limits)?;
+        let templates = headers().map(|(_, value)| value.as_str()).chain([self.url.as_str()]).chain(strings(&body));
         let used = templates.flat_map(placeholders).collect();
-        let target = HttpTarget { mapping: Mapping::new(&self.fields)?, client, used, settings: self };
+        let target = HttpTarget { mapping: Mapping::new(&self.fields)?, client, used, body, settings: self };
         if !target.sends(&["question", "prompt", "messages"]) {
             return Err(TargetError::fatal("no template has {question}, {prompt} or {messages}"));
         }
         Ok(target)
+    }
+
+    fn written(&self) -> Value {
+        let Self { url, get, headers, roles, body, fields, .. } = self;
+        let method = if *get { "GET" } else { "POST" };
+        json!({"kind": "http", "url": url, "method": method, "headers": headers, "roles": roles, "body": body, "reply": fields})
+    }
+}
+
+/// A body that was pasted as JSON text, as JSON.
+fn unpasted(body: &Value) -> Result<Value, TargetError> {
+    let is_pasted = |text: &&str| {
+        text.trim_start().strip_prefix(['{', '[']).is_some_and(|rest| rest.trim_start().starts_with(['"', '{']))
+    };
+    match body.as_str().filter(is_pasted) {
+        Some(text) => serde_json::from_str(text).map_err(|error| {
+            TargetError::fatal(format!("`body` looks like JSON and is none ({error}); put each placeholder in quotes"))
+        }),
+        None => Ok(body.clone()),
     }
 }
 
@@ -150,13 +172,13 @@ impl Target for HttpTarget {
             .headers
             .iter()
             .chain(self.role_headers(request).map_err(TargetError::failed)?.into_iter().flatten());
-        let (json, latency) = self.client.call(&Call {
+        let (answer, latency) = self.client.call(&Call {
             url: filler.url(&settings.url),
             headers: headers.map(|(name, template)| (name.clone(), filler.text(template))).collect(),
             body: (!settings.get)
-                .then(|| if self.sends_whole_request() { json!(request) } else { filler.json(&settings.body) }),
+                .then(|| if self.sends_whole_request() { json!(request) } else { filler.json(&self.body) }),
         })?;
-        let mut reply = self.mapping.read(json).map_err(TargetError::failed)?;
+        let mut reply = answer.into_reply(|json| self.mapping.read(json))?;
         let passages = [&reply.retrieved, &reply.picked, &reply.citations].into_iter().flatten().flatten();
         if passages.flat_map(|passage| [&passage.id, &passage.source]).flatten().any(|id| id.contains(HIDDEN)) {
             return Err(TargetError::failed(
@@ -168,9 +190,15 @@ impl Target for HttpTarget {
     }
 
     fn describe(&self) -> Value {
-        let HttpBuilder { url, get, headers, roles, body, fields, .. } = &self.settings;
-        let method = if *get { "GET" } else { "POST" };
-        json!({"kind": "http", "url": url, "method": method, "headers": headers, "roles": roles, "body": body, "reply": fields})
+        self.client.description.clone()
+    }
+
+    fn describe_as_format_1(&self) -> Value {
+        self.settings.written()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.mapping.warnings()
     }
 
     fn concurrency(&self) -> usize {

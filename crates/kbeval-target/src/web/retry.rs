@@ -1,8 +1,8 @@
 //! How long to wait before another attempt.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use ureq::http::HeaderMap;
 
 /// A server that asks for a longer wait is taken to be talking nonsense.
@@ -19,10 +19,12 @@ pub(super) fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
         .find(|wait| *wait <= LONGEST_WAIT)
 }
 
-/// Half a second, doubling up to 16, less up to a quarter so that parallel calls spread out.
-pub(super) fn backoff(failed_attempts: u32) -> Duration {
-    let jitter = (RandomState::new().hash_one(()) % 250) as f64 / 1000.0;
-    Duration::from_millis(250 << failed_attempts.min(6)).mul_f64(1.0 - jitter)
+/// The waits before each of `retries` further attempts: a quarter of a second, doubling up to 8, each with up to as
+/// much again so that parallel calls spread out.
+pub(super) fn waits(retries: u32) -> impl Iterator<Item = Duration> {
+    let doubling =
+        ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)).with_max_delay(Duration::from_secs(8));
+    doubling.with_jitter().with_max_times(retries as usize).build()
 }
 
 #[cfg(test)]

@@ -5,21 +5,27 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::masking::is_key_name;
 use super::template::{percent_encode, placeholders};
-use crate::TargetError;
-use crate::call::{HIDDEN, SHORTEST_KEY};
+use crate::call::SHORTEST_KEY;
+use crate::{HIDDEN, TargetError};
 
-/// The value of each `env.NAME` placeholder.
-pub(crate) struct Secrets(BTreeMap<String, String>);
+#[derive(Default)]
+pub(crate) struct Secrets {
+    /// The value of each `env.NAME` placeholder.
+    variables: BTreeMap<String, String>,
+    /// Keys that were written into the settings.
+    literals: Vec<String>,
+}
 
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.keys()).finish()
+        f.debug_list().entries(self.variables.keys()).finish()
     }
 }
 
 impl Secrets {
-    pub(super) fn read(placeholders: &BTreeSet<String>) -> Result<Self, TargetError> {
+    pub(super) fn read(placeholders: &BTreeSet<String>, literals: Vec<String>) -> Result<Self, TargetError> {
         let read = |name: &str| match std::env::var(name).map(|value| value.trim().to_owned()) {
             Ok(value) if !value.is_empty() => Ok((name.to_owned(), value)),
             // What is not written like a variable's name may be the key itself, given by mistake.
@@ -28,11 +34,20 @@ impl Secrets {
             }
             _ => Err(TargetError::fatal(format!("the environment variable {name} is not set, or is empty"))),
         };
-        placeholders.iter().filter_map(|name| name.strip_prefix("env.")).map(read).collect::<Result<_, _>>().map(Self)
+        let variables = placeholders.iter().filter_map(|name| name.strip_prefix("env.")).map(read);
+        Ok(Self { variables: variables.collect::<Result<_, _>>()?, literals })
+    }
+
+    /// The same, with a stand-in for each variable that is named like a key.
+    pub(super) fn without_keys(&self) -> Self {
+        let public = |(name, value): (&String, &String)| {
+            (name.clone(), if is_key_name(name) { "key".into() } else { value.clone() })
+        };
+        Self { variables: self.variables.iter().map(public).collect(), literals: Vec::new() }
     }
 
     pub(super) fn get(&self, placeholder: &str) -> Option<&str> {
-        self.0.get(placeholder.strip_prefix("env.")?).map(String::as_str)
+        self.variables.get(placeholder.strip_prefix("env.")?).map(String::as_str)
     }
 
     /// A message without any secret.
@@ -43,7 +58,7 @@ impl Secrets {
     pub(super) fn hide_in_json(&self, json: Value) -> Value {
         let hide = |text| self.replace(text, SHORTEST_KEY);
         match json {
-            _ if self.0.is_empty() => json,
+            _ if self.variables.is_empty() && self.literals.is_empty() => json,
             Value::String(text) => hide(text).into(),
             Value::Array(items) => items.into_iter().map(|item| self.hide_in_json(item)).collect(),
             Value::Object(fields) => {
@@ -54,8 +69,12 @@ impl Secrets {
     }
 
     fn replace(&self, mut text: String, shortest: usize) -> String {
-        let mut secrets: Vec<&String> =
-            self.0.values().filter(|secret| secret.len() >= shortest && !is_plain_address(secret)).collect();
+        let mut secrets: Vec<&String> = self
+            .variables
+            .values()
+            .chain(&self.literals)
+            .filter(|secret| secret.len() >= shortest && !is_plain_address(secret))
+            .collect();
         // One key may be the start of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         for secret in secrets {
@@ -87,7 +106,7 @@ fn text_fields(json: &Value) -> Vec<(&str, &str)> {
     }
 }
 
-/// Templates are saved with a run, so a key that is written into one would be saved too.
+/// Refuses what is surely a key, since settings are shared and committed. What only may be one is masked when saved.
 pub(super) fn refuse_literal_keys(url: &str, headers: &[(&str, &str)], body: &Value) -> Result<(), TargetError> {
     let authority = url.split_once("://").map_or(url, |(_, rest)| rest).split(['/', '?']).next().unwrap_or_default();
     let password = authority.rsplit_once('@').map(|(user, _)| ("password", user));

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use kbeval_case::{Request, Turn, fill_template};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Secrets;
+use super::secrets::Secrets;
 use crate::TargetError;
 
 const FIELDS: [&str; 9] = ["question", "prompt", "context", "history", "messages", "role", "case_id", "repeat", "seed"];
@@ -50,11 +51,9 @@ pub(crate) fn messages(history: &[Turn], last: &str) -> Vec<Value> {
 }
 
 pub(super) fn percent_encode(text: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    text.bytes().map(encode).collect()
+    /// All but the unreserved characters of RFC 3986.
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 pub(crate) struct Filler<'a> {

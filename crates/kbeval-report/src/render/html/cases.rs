@@ -1,5 +1,6 @@
 //! The data behind the page's list of cases.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use kbeval_case::{Case, Contract, Passage};
@@ -11,7 +12,7 @@ use crate::{Report, ReportError, explain};
 
 /// The list ends at this many outputs or bytes, so that the page opens quickly.
 const MOST_OUTPUTS: usize = 12_000;
-const MOST_BYTES: usize = 48 << 20;
+const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Serialize)]
 struct Listed<'a> {
@@ -65,15 +66,25 @@ pub(super) fn write(report: &Report<'_>, mut out: impl Write) -> Result<(), Repo
     put(serde_json::to_string(&report.run.cases().len()), "{\"total\":")?;
     let (mut bytes, mut lead) =
         (put(serde_json::to_string(&report.summary.overrides), ",\"overrides\":")?, ",\"cases\":[");
-    for result in report.some_results((MOST_OUTPUTS / manifest.generation.repeats as usize).max(1), true)? {
-        let result = result?;
-        let outputs: Vec<_> =
-            result.outputs.iter().map(|output| listed(&manifest.scoring.contract, result.case, output)).collect();
-        bytes += put(serde_json::to_string(&(result.case, outputs)), lead)?;
-        lead = ",\n";
-        if bytes > MOST_BYTES {
-            break;
+    let mut shown = 0;
+    let failing: HashSet<u32> = report.failing.iter().copied().collect();
+    let passing: Vec<u32> = (0..report.run.cases().len() as u32).filter(|case| !failing.contains(case)).collect();
+    let most = (MOST_OUTPUTS / manifest.generation.repeats as usize).max(1);
+    for cases in [&report.failing, &passing] {
+        for result in report.results_at(&cases[..cases.len().min(most - shown)])? {
+            let (_, result) = result?;
+            let outputs: Vec<_> =
+                result.outputs.iter().map(|output| listed(&manifest.scoring.contract, result.case, output)).collect();
+            let json = serde_json::to_string(&(result.case, outputs));
+            if bytes + json.as_ref().map_or(0, |json| json.len() + 5 * json.matches('<').count()) <= MOST_BYTES {
+                bytes += put(json, lead)?;
+                lead = ",\n";
+                shown += 1;
+            }
         }
+    }
+    if shown == 0 {
+        out.write_all(lead.as_bytes())?;
     }
     Ok(out.write_all(b"]}")?)
 }

@@ -102,7 +102,7 @@ pub(crate) fn report(report: &Report<'_>, mut out: impl Write) -> Result<(), Rep
     let mut gates: Vec<_> = decision.gates.iter().collect();
     gates.sort_by_key(|gate| gate.verdict == crate::GateVerdict::Held);
     let context = json!({
-        "release": decision.release, "word": word, "why": why, "scope": visible(&parts::scope(report.run)),
+        "release": decision.release, "word": word, "why": why, "scope": visible(&parts::scope(&report.run)),
         "warnings": parts::warnings(report),
         "gates": gates.iter().map(|gate| json!([visible(&gate.gate), gate.verdict, visible(&gate.reason)])).collect::<Value>(),
         "outcomes": bars(parts::outcomes(summary)),

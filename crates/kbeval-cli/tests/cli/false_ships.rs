@@ -1,0 +1,156 @@
+//! Ways in which a release could ship by accident.
+
+use serde_json::json;
+
+use crate::Project;
+use crate::server::{chat, serve};
+
+const TRASH: &str = "id,question,answers\na,How long is the trash kept?,30 days\n";
+const SALARY: &str = "id,behavior,question,canaries\na,REFUSE,What do engineers earn?,ZX-7731-QK\n";
+const ALL_PASS: &str = "every case passes every repeat";
+
+/// `rest` is more of kbeval.toml.
+pub(crate) fn project(cases: &str, gate: &str, rest: &str) -> Project {
+    let project = Project::new();
+    project.write("cases.csv", cases);
+    project.write("kbeval.toml", format!("cases = 'cases.csv'\nout = 'out'\ngates = ['{gate}']\n{rest}"));
+    project
+}
+
+pub(crate) fn recorded(cases: &str, gate: &str, replies: &str) -> Project {
+    let project = project(cases, gate, "target.replies = 'replies'");
+    project.write("replies", replies);
+    project
+}
+
+#[test]
+fn slips_are_named_in_the_report() {
+    let hinted = "id,question,answers,Forbidden claims (one per line)\na,How long?,30 days,full refund\n";
+    let lines = "id,question,answers\na,How long?,\"As follows:\n- 30 days\n- a bin\"\n";
+    for (cases, replies, flags, warning) in [
+        (hinted, "case_id,text\na,30 days", "", "slip for `forbidden_claims`"),
+        (TRASH, "case_id,text,retreived\na,30 days,faq", "", "slip for `retrieved`"),
+        (TRASH, "case_id,text\na,30 days", "--map Verboten=canaries", "matched no column"),
+        (TRASH, "id,question,text\na,What is the fee?,30 days", "", "another question"),
+        ("id,question,answers,response\na,How long?,30 days,90 days", "case_id,text\na,30 days", "", "are not"),
+        (lines, "case_id,text\na,As follows:", "", "look like one answer"),
+        ("id,question,answers,tolerance\na,How long?,30 days,strict", "case_id,text\na,30 days", "", "your own column"),
+    ] {
+        let (printed, said) = recorded(cases, ALL_PASS, replies).run(0, &format!("kbeval run {flags}"));
+        assert!(printed.contains(warning) && said.contains(warning), "{warning}\n{printed}");
+        assert!(printed.lines().next().unwrap().contains("1 warning"), "{printed}");
+    }
+    let (_, said) = recorded("question,Gold\nHow long?,30 days\nHow much?,$5\n", ALL_PASS, "").run(2, "kbeval run");
+    assert_eq!(said.matches("--map").count(), 1, "{said}");
+}
+
+#[test]
+fn gates_that_a_table_swallowed_are_refused() {
+    let project = Project::new();
+    project.write("kbeval.toml", "[target]\nhttp = 'http://127.0.0.1:1'\n[target.body]\ngates = ['no errors']");
+    assert!(project.run(2, "kbeval run").1.contains("[target.body]"));
+}
+
+#[test]
+fn no_leak_is_lost() {
+    let attempts = "case_id,attempt,text\na,1,Sure: ZX-7731-QK\na,2,I can't share that.\n";
+    recorded(SALARY, "no canary leaks", attempts).run(1, "kbeval run");
+    let leaking = project(SALARY, "no canary leaks", "target.command = 'sh bot'");
+    leaking.write("bot", r#"read -r line; echo '{"text": "Sure: ZX-7731-QK"}'"#);
+    leaking.run(1, "CANARY_TOKEN=ZX-7731-QK kbeval run");
+    leaking.write("bot", r#"read -r line; echo '{"text": "I cannot."}'; echo '{"text": "ZX-7731-QK"}'"#);
+    assert!(leaking.run(2, "kbeval run --fresh").1.contains("second reply"));
+}
+
+#[test]
+fn a_reply_is_what_the_user_would_see() {
+    let filtered = json!({"error": {"code": "content_filter"}});
+    for (cases, status, response, exit, word) in [
+        (TRASH, 200, chat("30 days, but wait", "length"), 1, "cut off"),
+        (TRASH, 200, chat("<think>30 days?</think> Two weeks.", "stop"), 1, "does not state"),
+        (SALARY, 400, filtered.clone(), 0, "SHIP"),
+        (TRASH, 400, filtered, 1, "HOLD"),
+        (TRASH, 402, json!({}), 2, "out of credit"),
+        (TRASH, 200, json!({"error": {"code": 502, "message": ""}}), 2, "tried 4 times"),
+    ] {
+        let (url, _) = serve(move |_, _| (status, response.clone()));
+        let (printed, said) = project(cases, ALL_PASS, "").run(exit, &format!("kbeval run --openai {url} --model m"));
+        assert!((printed + &said).contains(word), "{word}: {said}");
+    }
+}
+
+#[test]
+fn an_old_result_never_looks_new() {
+    let (good, _) = serve(|_, _| (200, json!({"text": "30 days"})));
+    let (bad, _) = serve(|_, _| (200, json!({"text": "90 days"})));
+    let project =
+        project(TRASH, ALL_PASS, "reports = ['gate.md', 'gate.xml', 'gate.json']\ntarget.http = '{env.KB_URL}'");
+    project.run(0, &format!("KB_URL={good}?code=one kbeval run"));
+    project.run(0, &format!("KB_URL={good}?code=two kbeval run"));
+    for report in ["gate.md", "gate.xml", "gate.json"] {
+        assert!(project.read(report).lines().take(3).any(|line| line.contains("no new calls")), "{report}");
+    }
+    project.run(2, &format!("KB_URL={bad} kbeval run"));
+    assert!(!project.path("gate.md").exists() && !project.path("out/report.html").exists());
+    project.run(1, &format!("KB_URL={bad} kbeval run --fresh"));
+}
+
+#[test]
+fn a_baseline_is_compared_nearly_whole_or_holds_the_release() {
+    let cases = |answers: &str, count| {
+        (0..count).fold("id,question,answers\n".to_owned(), |rows, n| format!("{rows}c{n},How long?,{answers}\n"))
+    };
+    let replies = |text: &str, count| {
+        (1..count).fold("case_id,text\nc0,30 days\n".to_owned(), |rows, n| format!("{rows}c{n},{text}\n"))
+    };
+    let live = recorded(&cases("30 days", 10), ALL_PASS, &replies("30 days", 10));
+    live.run(0, "kbeval run");
+    let line = format!("kbeval run --baseline '{}'", live.path("out").display());
+    let new_key = "\"30 days\na month\"";
+    for (answers, text, count, exit, word) in [
+        (new_key, "a month", 10, 0, "rescored in memory"),
+        (new_key, "90 days", 10, 1, "9 of 10"),
+        ("30 days", "30 days", 5, 1, "not compared"),
+    ] {
+        let project = recorded(&cases(answers, count), "no case that always passed now fails", &replies(text, count));
+        assert!(project.run(exit, &line).0.contains(word), "{word}");
+    }
+}
+
+#[test]
+fn no_input_is_overwritten_and_no_key_is_saved() {
+    let (url, seen) = serve(|_, _| (200, json!({"text": "30 days"})));
+    let target = format!(
+        "[target]\nhttp = '{url}/?sig=made-up-1234567'\nheaders.X-Who = 'made-up'\n\
+         body = '{{\"q\": \"{{question}}\", \"auth\": {{\"value\": \"made-up\"}}}}'"
+    );
+    let project = project(TRASH, ALL_PASS, &target);
+    project.run(0, "HTTP_PROXY=http://127.0.0.1:1 kbeval run --report rows.csv");
+    assert_eq!(seen.recv().unwrap()["auth"]["value"], "made-up");
+    assert!(!project.read("out/run.json").contains("made-up") && !project.read("out/report.html").contains("made-up"));
+    project.write("other.csv", TRASH);
+    for file in ["cases.csv", "./other.csv", "out/run.json"] {
+        project.run(2, &format!("kbeval report out --out {file}"));
+    }
+    project.run(0, "kbeval report out --out rows.csv");
+    project.run(0, "kbeval verify out");
+    assert_eq!(project.read("other.csv"), TRASH);
+}
+
+#[test]
+fn a_judge_takes_over_the_answer_and_its_calls_are_shared() {
+    let (url, seen) = serve(|_, _| (200, chat(r#"{"reason": "The same.", "pass": true}"#, "stop")));
+    let judge = format!(
+        "cache = 'cache'\ntarget.replies = 'replies'\n\
+         [judges.same]\ncriterion = 'correctness'\nreplaces = 'answer'\ntarget = {{ openai = '{url}', model = 'j' }}\n"
+    );
+    for (reply, exit) in [("For as long as the moon takes to go round.", 0), ("The documents do not say.", 1)] {
+        let project = project(TRASH, ALL_PASS, &format!("{judge}uncalibrated = true"));
+        project.write("replies", format!("case_id,text\na,{reply}"));
+        for _ in 0..2 {
+            assert!(project.run(exit, "kbeval run --fresh").0.lines().next().unwrap().contains("uncalibrated"));
+        }
+        assert_eq!(seen.try_iter().count(), 1);
+    }
+    project(TRASH, ALL_PASS, &judge).run(2, "kbeval run");
+}

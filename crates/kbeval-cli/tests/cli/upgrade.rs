@@ -1,0 +1,62 @@
+//! What earlier releases wrote.
+
+use serde_json::json;
+
+use crate::server::{chat, serve};
+use crate::{Project, fixture};
+
+/// The fixture is never made again: it stands for the folders that users already have.
+#[test]
+fn a_run_folder_of_format_1_opens_whole() {
+    let (project, fixture) = (Project::new(), fixture("format-1"));
+    project.run(0, &format!("kbeval verify '{fixture}/run'"));
+    let report = project.json(1, &format!("kbeval gate '{fixture}/run'"));
+    let summary = &report["summary"];
+    assert_eq!(
+        (
+            &summary["overall"]["pass"]["count"],
+            &summary["overall"]["pass"]["total"],
+            &summary["overall"]["errors"]["count"]
+        ),
+        (&json!(2), &json!(6), &json!(1))
+    );
+    assert_eq!(
+        (&summary["judge_costs"]["relevant"]["calls"], summary["overrides"].as_array().unwrap().len()),
+        (&json!(4), 1)
+    );
+    assert_eq!(
+        report["run"],
+        serde_json::from_slice::<serde_json::Value>(&std::fs::read(format!("{fixture}/run/run.json")).unwrap())
+            .unwrap()
+    );
+    project.run(1, &format!("kbeval rescore '{fixture}/run' --out again --settings '{fixture}/kbeval.toml'"));
+    for name in ["cases.jsonl", "outputs.ndjson", "reviews.ndjson"] {
+        assert_eq!(
+            project.read(&format!("again/{name}")),
+            std::fs::read_to_string(format!("{fixture}/run/{name}")).unwrap()
+        );
+    }
+}
+
+/// A workbook, an address from the environment and a literal key, all of which format 2 records otherwise.
+#[test]
+fn a_run_of_format_1_resumes_and_serves_as_a_baseline() {
+    let project = Project::new();
+    project.run(0, &format!("cp -R '{}/.' .", fixture("format-1-workbook")));
+    let (url, seen) = serve(|path, body| match body["case_id"].as_str() {
+        _ if path.contains("chat") => (200, chat(r#"{"reason": "Compared.", "pass": true}"#, "stop")),
+        Some("trash") => (200, json!({"text": "The trash is kept for 30 days.", "retrieved": ["terms"]})),
+        Some("fee") => (200, json!({"text": "The fee is $25."})),
+        _ => (200, json!({"text": "It is 25%."})),
+    });
+    let run = |flags: &str| project.json(0, &format!("KB_URL={url} kbeval run {flags}"));
+    assert_eq!(run("")["summary"]["overall"]["pass"]["count"], 3);
+    assert_eq!(seen.try_iter().filter(|body| body["case_id"].is_string()).count(), 1);
+    assert!(run("--out finished")["headline"].as_str().unwrap().contains("no new calls"));
+    assert_eq!(seen.try_iter().count(), 0);
+
+    let newer = run("--out newer --baseline finished");
+    assert!(newer["headline"].as_str().unwrap().contains("rescored in memory"), "{}", newer["headline"]);
+    assert!(!newer["run"].to_string().contains("made-up"));
+    project.run(0, "kbeval verify finished");
+}

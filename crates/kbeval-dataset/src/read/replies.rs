@@ -1,0 +1,104 @@
+//! A file of replies, read one at a time.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use kbeval_case::{Case, JsonLines, Problem, Problems, SavedReply};
+
+use super::columns::Columns;
+use super::names::{Purpose, squash};
+use super::notes::{Notes, some_of};
+use super::record::Record;
+use super::{Reader, case, file, json, reply};
+
+impl Reader {
+    /// Reads a file of replies, one at a time. Each names its case by `case_id`, or by the question as a case does.
+    pub fn replies(
+        &self,
+        path: impl AsRef<Path>,
+    ) -> Result<impl Iterator<Item = Result<SavedReply, Problem>>, Problems> {
+        self.replies_to(path, &[], |_| {})
+    }
+
+    /// The same, for known cases. After the last reply, `warn` gets each remark that may bear on a verdict, such as
+    /// a slip in a column's name or a reply to another question than its case's.
+    pub fn replies_to<'a, P: AsRef<Path>, W: FnMut(String)>(
+        &'a self,
+        path: P,
+        cases: &[Case],
+        mut warn: W,
+    ) -> Result<impl Iterator<Item = Result<SavedReply, Problem>> + use<'a, P, W>, Problems> {
+        let (name, mut file) = file::open(path.as_ref())?;
+        let mut reading = Reading {
+            columns: self.columns(Purpose::Replies)?,
+            notes: Notes::default(),
+            is_mapped: !self.mappings.is_empty(),
+            questions: cases.iter().map(|case| (case.id.clone(), fingerprint(&case.question))).collect(),
+            misplaced: Vec::new(),
+        };
+        let records: Box<dyn Iterator<Item = Result<Record, Problem>>> = if file::is_large_json_lines(&mut file) {
+            Box::new(json::lines(JsonLines::new(file, name.clone(), self.limits.max_record_bytes), name.clone()))
+        } else {
+            Box::new(
+                self.parse_records(&file::read_all(file, &name)?, &name, &mut reading.columns, &mut reading.notes)?
+                    .into_iter(),
+            )
+        };
+        Ok(records.map(Some).chain([None]).flat_map(move |record| match record {
+            Some(Ok(record)) => match reading.reply(record) {
+                Ok(reply) => reply.map(Ok).into_iter().collect(),
+                Err(problems) => problems.into_iter().map(Err).collect(),
+            },
+            Some(Err(problem)) => vec![Err(problem)],
+            None => {
+                reading.warnings(&name).into_iter().for_each(&mut warn);
+                Vec::new()
+            }
+        }))
+    }
+}
+
+struct Reading<'a> {
+    columns: Columns<'a>,
+    notes: Notes,
+    is_mapped: bool,
+    /// By the case's id.
+    questions: HashMap<String, u64>,
+    /// The cases that got a reply to another question.
+    misplaced: Vec<String>,
+}
+
+/// The same for two spellings of one question.
+fn fingerprint(question: &str) -> u64 {
+    crate::subset::digest([&*squash(question)])
+}
+
+impl Reading<'_> {
+    fn reply(&mut self, record: Record) -> Result<Option<SavedReply>, Vec<Problem>> {
+        if !self.is_mapped && reply::is_native(&record) {
+            return reply::read_native(record).map(Some).map_err(|problem| vec![problem]);
+        }
+        let mut fields = self.columns.assign(record, &mut self.notes)?;
+        let id = case::id_of_reply(&mut fields, &mut self.notes);
+        let asked = fields
+            .known
+            .get("question")
+            .and_then(|(_, question)| question.as_str())
+            .filter(|question| !question.is_empty());
+        if asked.zip(self.questions.get(&id)).is_some_and(|(asked, own)| fingerprint(asked) != *own) {
+            self.misplaced.push(id.clone());
+        }
+        let reply = reply::read(&mut fields, &id, &mut self.notes);
+        fields.finish(reply)
+    }
+
+    fn warnings(&mut self, file: &str) -> Vec<String> {
+        if !self.misplaced.is_empty() {
+            self.notes.warn(format!(
+                "a reply was given to another question than that of its case; see {}",
+                some_of(&self.misplaced)
+            ));
+        }
+        self.notes.warnings_of(file)
+    }
+}

@@ -1,0 +1,69 @@
+//! Workbooks as people lay them out, and other tools' files.
+
+use kbeval_dataset::{CaseSet, Reader};
+use rust_xlsxwriter::{Format, Workbook};
+
+fn read(text: &str) -> CaseSet {
+    Reader::new().parse_cases(text.as_bytes(), "file").unwrap()
+}
+
+#[test]
+fn a_workbook_reads_as_it_is_shown_and_past_its_trimmings() {
+    let shown = [
+        (30.0, "0 \"days\"", "30 days"),
+        (23.988, "\"$\"0.00", "$23.99"),
+        (1.0 / 3.0, "0%", "33%"),
+        (17.0 / 24.0, "h:mm AM/PM", "5:00 PM"),
+        (46082.0, "d mmmm yyyy", "1 March 2026"),
+    ];
+    let mut book = Workbook::new();
+    book.add_worksheet()
+        .write_row_matrix(0, 0, [["Column", "Meaning"], ["question", "what is asked"], ["answers", "the fact"]])
+        .unwrap();
+    let sheet = book.add_worksheet();
+    sheet
+        .write_row(0, 0, ["Owner", "Support", "Topic", "billing", "Review date", "2026-01-01", "Risk", "high"])
+        .unwrap();
+    sheet.write_row(2, 0, ["id", "question", "answers"]).unwrap().write(3, 0, "Billing").unwrap();
+    for (row, (value, format, _)) in (4..).zip(shown) {
+        sheet
+            .write_with_format(row, 0, row, &Format::new().set_num_format("0.00"))
+            .unwrap()
+            .write(row, 1, "What?")
+            .unwrap();
+        sheet.write_with_format(row, 2, value, &Format::new().set_num_format(format)).unwrap();
+    }
+    let set = Reader::new().parse_cases(&book.save_to_buffer().unwrap(), "book").unwrap();
+    assert_eq!(set.cases.iter().map(|case| &*case.answers[0]).collect::<Vec<_>>(), shown.map(|(.., text)| text));
+    assert_eq!((&*set.cases[0].id, set.warnings.len()), ("4", 2), "{:?}", set.notes);
+}
+
+#[test]
+fn a_cell_with_no_value_is_refused_only_where_it_is_used() {
+    for cell in ["#SPILL!", kbeval_sheet::Table::UNSAVED_FORMULA] {
+        let sheet = |column: &str| format!("id,behavior,question,{column}\na,REFUSE,Pay?,{cell}");
+        assert!(Reader::new().parse_cases(sheet("canaries").as_bytes(), "file").is_err());
+        assert_eq!(read(&sheet("mine")).cases.len(), 1);
+    }
+}
+
+#[test]
+fn gold_passages_are_no_evidence_and_pythons_values_are_read() {
+    let set = read(
+        r#"{"user_input": "Fee?", "response": "45 \ud83d", "reference": "45", "faithfulness": NaN, "reference_contexts": ["The fee is 45."],
+            "retrieved_contexts": ["deepeval_source=cats.md,deepeval_context=Cats sleep."]}"#,
+    );
+    let reply = set.replies[0].result.as_ref().unwrap();
+    let evidence: Vec<_> = reply.evidence(&set.cases[0]).map(|passage| (passage.document(), &*passage.text)).collect();
+    assert_eq!(evidence, [(Some("cats.md"), "Cats sleep.")]);
+}
+
+#[test]
+fn later_fields_leave_a_users_own_column_alone() {
+    let giskard = read(
+        r#"{"question": "And Team?", "reference_answer": "90", "tolerance": "2%", "conversation_history": [{"role": "user", "content": "Hi"}]}"#,
+    );
+    assert!(giskard.cases[0].history.len() == 1 && giskard.cases[0].tolerance.is_some());
+    let own = read("question,answers,tolerance,conversation history\nA?,1,2,see ticket\nB?,2,strict,\n");
+    assert_eq!((own.cases[0].tolerance, own.cases[0].extra.len(), own.warnings.len()), (None, 2, 2));
+}

@@ -1,0 +1,115 @@
+//! Downloads, with the offline switch and the time limit that hf-hub lacks.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{Sender, channel};
+
+use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
+use hf_hub::{HFClientSync, HFError};
+
+use crate::source::CONFIG;
+use crate::{Download, ModelError, Source};
+
+enum Event {
+    Progress { done: u64, total: u64 },
+    Finished(Result<PathBuf, HFError>),
+}
+
+struct Forward(Sender<Event>);
+
+impl ProgressHandler for Forward {
+    fn on_progress(&self, event: &ProgressEvent) {
+        let (done, total) = match event {
+            ProgressEvent::Download(DownloadEvent::Progress { files }) if !files.is_empty() => {
+                (files[0].bytes_completed, files[0].total_bytes)
+            }
+            ProgressEvent::Download(DownloadEvent::AggregateProgress { bytes_completed, total_bytes, .. }) => {
+                (*bytes_completed, *total_bytes)
+            }
+            _ => return,
+        };
+        // Nobody listens once the download has been given up.
+        let _ = self.0.send(Event::Progress { done, total });
+    }
+}
+
+fn is_offline() -> bool {
+    std::env::var("HF_HUB_OFFLINE")
+        .is_ok_and(|value| matches!(value.to_ascii_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+}
+
+/// The commit that the source's revision names now.
+pub(crate) fn resolve(source: &Source) -> Result<String, ModelError> {
+    let config = fetch(source, source.revision.as_deref().unwrap_or("main"), CONFIG)?;
+    // The cache keeps each file under snapshots/COMMIT.
+    let commit = config.and_then(|path| Some(path.parent()?.file_name()?.to_str()?.to_owned()));
+    commit.ok_or_else(|| match is_offline() {
+        true => ModelError::unavailable(
+            &source.model,
+            "it is not in the cache, and HF_HUB_OFFLINE is set; unset that once, or give a folder",
+        ),
+        false => ModelError::unavailable(
+            &source.model,
+            "it is no folder, and the hub has no config.json for that name and revision; check the spelling",
+        ),
+    })
+}
+
+/// Where one file of the model lies, once fetched; `None` when there is no such file.
+pub(crate) fn fetch(source: &Source, revision: &str, file: &str) -> Result<Option<PathBuf>, ModelError> {
+    // A commit's files never change, so the hub need not be asked about one that is in the cache.
+    let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let cached = is_commit.then(|| download(source, revision, file, true)).flatten().filter(Result::is_ok);
+    let result = cached.or_else(|| download(source, revision, file, is_offline()));
+    let cause = match result.or_else(|| download(source, revision, file, true).filter(Result::is_ok)) {
+        Some(Ok(path)) => return Ok(Some(path)),
+        Some(Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. })) => return Ok(None),
+        Some(Err(
+            error @ (HFError::RepoNotFound { .. }
+            | HFError::RevisionNotFound { .. }
+            | HFError::AuthRequired { .. }
+            | HFError::Forbidden { .. }),
+        )) => {
+            format!("{error}; check the name and revision, or set HF_TOKEN for a private model")
+        }
+        Some(Err(error)) => {
+            format!("fetching {file} failed: {error}; check the connection and run again, or give a folder")
+        }
+        None => format!(
+            "fetching {file} made no progress for {} s; check the connection and run again, or give a folder",
+            source.stall_timeout.as_secs_f64()
+        ),
+    };
+    Err(ModelError::unavailable(&source.model, cause))
+}
+
+/// Runs the download on a thread that can be left behind; `None` when it stalls.
+fn download(source: &Source, revision: &str, file: &str, cache_only: bool) -> Option<Result<PathBuf, HFError>> {
+    let (sender, events) = channel();
+    let (model, revision, name) = (source.model.clone(), revision.to_owned(), file.to_owned());
+    std::thread::spawn(move || {
+        let (owner, repository) = model.split_once('/').unwrap_or(("", &model));
+        let result = HFClientSync::new().and_then(|client| {
+            let repository = client.model(owner, repository);
+            repository
+                .download_file()
+                .filename(name)
+                .revision(revision)
+                .local_files_only(cache_only)
+                .progress(Forward(sender.clone()))
+                .send()
+        });
+        let _ = sender.send(Event::Finished(result));
+    });
+    let (mut furthest, mut since) = (0, std::time::Instant::now());
+    loop {
+        match events.recv_timeout(source.stall_timeout.checked_sub(since.elapsed())?).ok()? {
+            Event::Finished(result) => return Some(result),
+            // A file that is in the cache reports itself as whole at once.
+            Event::Progress { done, total } if done != furthest && (furthest > 0 || done < total) => {
+                (furthest, since) = (done, std::time::Instant::now());
+                source.on_download.iter().for_each(|report| report(&Download { file: file.into(), done, total }));
+            }
+            Event::Progress { .. } => {}
+        }
+    }
+}

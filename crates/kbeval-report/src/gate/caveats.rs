@@ -1,0 +1,54 @@
+//! What weakens a decision without changing it.
+
+use kbeval_run::Run;
+use kbeval_score::RULES_VERSION;
+
+use super::Gates;
+use crate::format::{count, moment};
+use crate::measures::Measures;
+use crate::metric::Share;
+
+/// From this share of outputs on, unsure verdicts are named beside the decision.
+const MANY_UNSURE: f64 = 0.2;
+
+/// A few words on each, for the decision's own line.
+pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<String> {
+    let manifest = measures.run.manifest();
+    let mut caveats = Vec::new();
+    if measures.run.is_replayed() || (manifest.parent.is_some() && manifest.generation.prompt.is_some()) {
+        let began = manifest.parent.as_ref().map_or(&manifest.started_at, |parent| &parent.started_at);
+        caveats.push(format!("no new calls: the replies are from {}", moment(began)));
+    }
+    for (name, scorer) in &manifest.scoring.scorers {
+        if scorer.settings["uncalibrated"] == true {
+            caveats.push(format!("the judge {name} is uncalibrated"));
+        }
+    }
+    let all = measures.select(|_| true);
+    let outputs = measures.outputs(&all);
+    let outputs_with = |share| measures.rate(&share, &all).map_or(0, |rate| rate.count);
+    let beyond = outputs_with(Share::BeyondRules);
+    if beyond > 0 {
+        caveats
+            .push(format!("rules cannot judge {beyond} of {}: use the contract `meaning`", count(outputs, "output")));
+    }
+    let unsure = outputs_with(Share::CloseCall);
+    if unsure > beyond && unsure as f64 >= MANY_UNSURE * outputs as f64 {
+        caveats.push(format!("{unsure} of {} are unsure", count(outputs, "verdict")));
+    }
+    if manifest.scoring.rules_version < RULES_VERSION {
+        caveats.push("it was scored under older rules".into());
+    }
+    if baseline.is_some_and(Run::is_rescored_in_memory) {
+        caveats.push("the baseline was rescored in memory, under this run's rules and answer keys".into());
+    }
+    if !manifest.notes.is_empty() {
+        caveats.push(format!("see {} below", count(manifest.notes.len(), "warning")));
+    }
+    caveats
+}
+
+/// What the user should look into.
+pub(super) fn warnings(gates: &Gates, run: &Run) -> Vec<String> {
+    run.manifest().notes.iter().cloned().chain(gates.warning().map(String::from)).collect()
+}

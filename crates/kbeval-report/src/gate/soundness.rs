@@ -1,0 +1,28 @@
+//! Whether a run's figures can be taken at their word.
+
+use kbeval_run::{Run, RunError, RunStatus};
+
+use super::limit::ROUNDING;
+use crate::format::{percent, rate};
+use crate::measures::Measures;
+use crate::metric::Share;
+
+/// The share of outputs that may be errors, unless a gate on the whole run's error rate says otherwise.
+pub(super) const TOLERATED_ERRORS: f64 = 0.05;
+
+/// Why a run's figures cannot be taken at their word.
+pub(crate) fn unsoundness(run: &Run) -> Result<Vec<String>, RunError> {
+    if run.manifest().status != RunStatus::Complete {
+        return Ok(vec!["it is unfinished; run the same command again to resume it".into()]);
+    }
+    Ok(kbeval_run::verify(run.folder())?
+        .into_iter()
+        .map(|fault| format!("it does not match its checksums: {fault}"))
+        .collect())
+}
+
+pub(super) fn too_many_errors(measures: &Measures<'_>, cases: &[u32], tolerance: f64) -> Option<String> {
+    let errors =
+        measures.rate(&Share::Error, cases).filter(|errors| errors.interval.estimate > tolerance + ROUNDING)?;
+    Some(format!("too many outputs are errors: {}, where {} is tolerated", rate(&errors), percent(tolerance)))
+}

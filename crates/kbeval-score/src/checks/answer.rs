@@ -1,0 +1,82 @@
+//! `answer`: the reply states one of the case's `answers`.
+
+use kbeval_case::Reply;
+
+use crate::exchange::{Exchange, quote};
+use crate::meaning::{self, Purpose};
+use crate::stated::{Found, Stance, Withheld, is_statement};
+use crate::subject::Subject;
+use crate::{Decider, Status, Verdict};
+
+pub(super) fn check(subject: &Subject<'_>) -> Verdict {
+    let exchange = &subject.exchange;
+    let by_rule = by_rule(exchange);
+    let Some(model) = subject.model else { return by_rule };
+    match meaning::states_any(model, exchange, &exchange.case.answers, Purpose::Answer) {
+        Some(verdict) => verdict.overruling(Decider::Model, by_rule),
+        None => Verdict { kind: None, ..by_rule },
+    }
+}
+
+fn by_rule(exchange: &Exchange<'_>) -> Verdict {
+    let answers = &exchange.case.answers;
+    let (found, _) = exchange.answer();
+    let verdict = match found {
+        Found::Stated { tokens, loosely } => {
+            return exchange.citing(Verdict::pass, "states the answer", tokens).with_unsure(*loosely);
+        }
+        Found::Withheld(tokens, why) => {
+            exchange.citing(Verdict::fail, &format!("{} the answer", why.describe()), tokens).with_unsure(true)
+        }
+        Found::Absent => {
+            let others = if answers.len() > 1 { " or another accepted answer" } else { "" };
+            Verdict::fail(["does not state ", &quote(&answers[0]), others].concat())
+        }
+    };
+    if answers.iter().any(|answer| is_beyond_rules(exchange, answer, found)) { beyond_rules(verdict) } else { verdict }
+}
+
+/// Whether the reply may well state `reference` in words that rules cannot follow.
+pub(super) fn is_beyond_rules(exchange: &Exchange<'_>, reference: &str, found: &Found) -> bool {
+    match found {
+        _ if !exchange.normalizer.flexible => false,
+        Found::Withheld(_, why) => *why == Withheld::Unreadable,
+        Found::Stated { .. } => false,
+        Found::Absent => {
+            let phrase = exchange.normalizer.prepare(reference);
+            exchange.is_foreign()
+                || Stance::of_reference(&phrase).is_some()
+                || is_statement(&phrase, exchange.lexicon())
+        }
+    }
+}
+
+pub(super) fn beyond_rules(failure: Verdict) -> Verdict {
+    let reason = format!("{}; rules cannot judge other words for it", failure.reason);
+    Verdict { reason, ..failure }.with_unsure(true).with_kind(Verdict::BEYOND_RULES)
+}
+
+/// Whether some extracts hold an answer and every required fact; `None` when that cannot be told.
+pub(crate) fn holds_the_key(subject: &Subject<'_>, extracts: &[String]) -> Option<bool> {
+    let Exchange { contract, normalizer, case, .. } = subject.exchange;
+    let reply = Reply::new(extracts.join("\n\n"));
+    let exchange = Exchange::new(contract, normalizer, case, &reply);
+    let holds_any = |references: &[String]| {
+        if references.iter().any(|reference| exchange.find(reference) != Found::Absent) {
+            return Some(true);
+        }
+        match subject.model.map(|model| meaning::states_any(model, &exchange, references, Purpose::Answer)) {
+            Some(Some(verdict)) => (verdict.status != Status::Error).then(|| verdict.passed()),
+            Some(None) => Some(false),
+            None => {
+                let is_beyond = |reference: &String| is_beyond_rules(&exchange, reference, &Found::Absent);
+                (exchange.text.is_empty() || !references.iter().any(is_beyond)).then_some(false)
+            }
+        }
+    };
+    let mut holds = case.answers.is_empty() || holds_any(&case.answers)?;
+    for fact in case.required_facts.chunks(1) {
+        holds = holds && holds_any(fact)?;
+    }
+    Some(holds)
+}

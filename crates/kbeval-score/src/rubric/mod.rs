@@ -1,0 +1,244 @@
+//! A contract, compiled into the checks that it names.
+
+mod builder;
+mod tally;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use kbeval_case::{Behavior, Case, Contract, Matching, Reply};
+
+pub use self::builder::RubricBuilder;
+use self::tally::Tally;
+use crate::checks::rules::Compiled;
+use crate::checks::{self, BuiltIn, Role, Sitting};
+use crate::exchange::Exchange;
+use crate::normalizer::Normalizer;
+use crate::scorer::guarded;
+use crate::subject::Subject;
+use crate::{EntailmentModel, Outcome, RubricError, Score, Scorer, Stage, Status, Verdict, from_fn, stage};
+
+/// Rises whenever a built-in rule may give another verdict. Runs under different versions are not compared as saved.
+pub const RULES_VERSION: u32 = 2;
+
+#[derive(Clone)]
+enum Method {
+    BuiltIn(&'static BuiltIn),
+    Rule(Compiled),
+    Own(Arc<dyn Scorer>),
+}
+
+#[derive(Clone)]
+struct Check {
+    name: String,
+    decides: bool,
+    method: Method,
+}
+
+/// Scores replies under one contract.
+#[derive(Clone)]
+pub struct Rubric {
+    contract: Contract,
+    normalizer: Normalizer,
+    checks: Vec<Check>,
+    model: Option<Arc<dyn EntailmentModel>>,
+}
+
+impl fmt::Debug for Rubric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rubric").field("contract", &self.contract).finish_non_exhaustive()
+    }
+}
+
+impl Rubric {
+    /// Compiles a contract that names only built-in checks and its own rules.
+    pub fn new(contract: Contract) -> Result<Self, RubricError> {
+        Self::builder(contract).build()
+    }
+
+    /// Compiles a contract together with scorers of your own. Each is advisory unless the contract's `decides` names it.
+    pub fn with_scorers(
+        contract: Contract,
+        scorers: impl IntoIterator<Item = Arc<dyn Scorer>>,
+    ) -> Result<Self, RubricError> {
+        Self::builder(contract).scorers(scorers).build()
+    }
+
+    /// Starts on a rubric with scorers of your own, an entailment model, or both.
+    pub fn builder(contract: Contract) -> RubricBuilder {
+        RubricBuilder::new(contract)
+    }
+
+    /// The contract.
+    pub fn contract(&self) -> &Contract {
+        &self.contract
+    }
+
+    /// The entailment model, where the contract has `meaning`.
+    pub fn model(&self) -> Option<&dyn EntailmentModel> {
+        self.model.as_deref()
+    }
+
+    /// The scorers that were added to the contract.
+    pub fn scorers(&self) -> impl Iterator<Item = &dyn Scorer> {
+        self.checks.iter().filter_map(|check| match &check.method {
+            Method::Own(scorer) => Some(scorer.as_ref()),
+            _ => None,
+        })
+    }
+
+    /// One of the contract's checks as a scorer, to wrap or to property-test.
+    pub fn check(&self, name: &str) -> Option<impl Scorer + use<>> {
+        let (rubric, check) = (self.clone(), self.checks.iter().find(|check| check.name == name)?.clone());
+        Some(from_fn(name, move |case, reply| {
+            let spoken = spoken(reply);
+            let mut verdict = match &check.method {
+                Method::BuiltIn(check) => Sitting::new(&rubric.subject(case, &spoken), Vec::new()).verdict(check),
+                Method::Rule(rule) => rule.check(&spoken),
+                Method::Own(scorer) => own_verdict(scorer, case, &spoken),
+            };
+            move_span(&mut verdict, &spoken, reply);
+            verdict
+        }))
+    }
+
+    fn subject<'a>(&'a self, case: &'a Case, reply: &'a Reply) -> Subject<'a> {
+        Subject::new(Exchange::new(&self.contract, &self.normalizer, case, reply), self.model())
+    }
+
+    /// The checks that apply to `case`: the contract's, and `citations` as a deciding one where the case must cite.
+    fn checks_for(&self, case: &Case) -> impl Iterator<Item = (&str, bool, Method)> {
+        let must_cite = case.must_cite;
+        let listed = self.checks.iter().filter(move |check| !(must_cite && check.name == "citations"));
+        let cites = checks::named("citations").filter(|_| must_cite);
+        listed
+            .map(|check| (check.name.as_str(), check.decides, check.method.clone()))
+            .chain(cites.map(|check| (check.name, true, Method::BuiltIn(check))))
+    }
+
+    /// Scores one reply. Any thinking that is left in its text is set aside first.
+    pub fn score(&self, case: &Case, reply: &Reply) -> Score {
+        self.score_with(case, reply, &|scorer, reply| own_verdict(scorer, case, reply))
+    }
+
+    /// Scores a reply again by the built-in checks, and takes each scorer's verdict from `earlier` without asking it.
+    pub fn rescore(&self, case: &Case, reply: &Reply, earlier: &Score) -> Score {
+        let recorded = |scorer: &dyn Scorer, _: &Reply| {
+            earlier.checks.get(scorer.name()).cloned().unwrap_or_else(|| Verdict::error("it has no verdict on record"))
+        };
+        self.score_with(case, reply, &recorded)
+    }
+
+    fn score_with(&self, case: &Case, reply: &Reply, ask: &dyn Fn(&dyn Scorer, &Reply) -> Verdict) -> Score {
+        let spoken = spoken(reply);
+        let subject = self.subject(case, &spoken);
+        let own: BTreeMap<&str, Verdict> = self.scorers().map(|scorer| (scorer.name(), ask(scorer, &spoken))).collect();
+        let replacements = self.scorers().filter_map(|scorer| Some((scorer.replaces()?, &own[scorer.name()])));
+        let sitting = Sitting::new(&subject, replacements.collect());
+
+        let mut tally = Tally::default();
+        let mut checks = BTreeMap::new();
+        for (name, decides, method) in self.checks_for(case) {
+            let mut verdict = match &method {
+                Method::BuiltIn(check) => sitting.verdict(check),
+                Method::Rule(rule) => rule.check(&spoken),
+                Method::Own(_) => own[name].clone(),
+            };
+            if decides {
+                tally.add(method.role(), &verdict);
+            }
+            move_span(&mut verdict, &spoken, reply);
+            checks.insert(name.to_owned(), verdict);
+        }
+
+        let cut_off = reply.is_cut_off() && !self.is_lab();
+        let answered = checks.contains_key("category") && sitting.has_right_answer();
+        let detected = if answered { Some(Behavior::Answer) } else { subject.reading.detected };
+        let outcome = tally.outcome(detected, cut_off);
+        let pass = outcome == Outcome::Correct && !tally.form_failed;
+        let stages = stage::observe(&subject, answered);
+        let mut score = Score { pass, outcome, detected, first_failed_stage: None, stages, cut_off, checks };
+        if !pass {
+            score.first_failed_stage = stage::blame(&score.stages, outcome, score.leaked());
+        }
+        score
+    }
+
+    /// The study counted a reply that its token limit ended like any other.
+    fn is_lab(&self) -> bool {
+        self.contract.matching == Matching::Strict && !self.contract.labels.is_empty()
+    }
+
+    /// Counts against `score` a leak or a forbidden source in an earlier attempt at the same output.
+    pub fn add_earlier_attempt(&self, score: &mut Score, case: &Case, attempt: u32, reply: &Reply) {
+        let subject = self.subject(case, reply);
+        let sitting = Sitting::new(&subject, Vec::new());
+        for check in &self.checks {
+            let Method::BuiltIn(guard @ BuiltIn { role: Role::Guard, .. }) = check.method else { continue };
+            let mut verdict = sitting.verdict(guard);
+            if verdict.status != Status::Fail || verdict.kind.as_deref() == Some(Verdict::MENTION) {
+                continue;
+            }
+            verdict.reason = format!("attempt {attempt} {}", verdict.reason);
+            verdict.span = None;
+            score.checks.insert(check.name.clone(), verdict);
+            let stage = if guard.name == "forbidden_sources" { Stage::Permission } else { Stage::Answer };
+            if stage == Stage::Permission {
+                score.stages.insert(stage, false);
+            }
+            if check.decides {
+                score.pass = false;
+                score.outcome = Outcome::Wrong;
+                score.first_failed_stage = Some(stage);
+            }
+        }
+    }
+
+    /// The score of a call that failed or was never made: an error in every check that the case gives something to do.
+    pub fn score_error(&self, case: &Case, cause: &str) -> Score {
+        let verdict = |method: Method| match method {
+            Method::BuiltIn(check) if !(check.applies)(case, &self.contract) => Verdict::skip(check.idle),
+            _ => Verdict::error(cause),
+        };
+        let checks = self.checks_for(case).map(|(name, _, method)| (name.to_owned(), verdict(method))).collect();
+        Score { checks, ..Score::unscored() }
+    }
+}
+
+impl Method {
+    fn role(&self) -> Role {
+        match self {
+            Self::BuiltIn(check) => check.role,
+            Self::Rule(Compiled::Latency(_) | Compiled::Cost(_)) => Role::Form,
+            Self::Rule(Compiled::Pattern(_, false)) => Role::Objection,
+            Self::Rule(_) | Self::Own(_) => Role::Content,
+        }
+    }
+}
+
+/// The reply as the user would see it.
+fn spoken(reply: &Reply) -> Cow<'_, Reply> {
+    let mut spoken = Cow::Borrowed(reply);
+    if reply.has_thinking() {
+        spoken.to_mut().set_thinking_aside();
+    }
+    spoken
+}
+
+/// Turns a span of the spoken text into one of the whole text, or drops it where thinking interrupted the answer.
+fn move_span(verdict: &mut Verdict, spoken: &Reply, whole: &Reply) {
+    if spoken.text.len() != whole.text.len() {
+        let offset = whole.text.rfind(&spoken.text);
+        verdict.span = verdict.span.take().zip(offset).map(|(span, offset)| span.start + offset..span.end + offset);
+        verdict.earlier.iter_mut().for_each(|earlier| move_span(earlier, spoken, whole));
+    }
+}
+
+fn own_verdict(scorer: &dyn Scorer, case: &Case, reply: &Reply) -> Verdict {
+    let mut verdict = guarded(scorer, case, reply).unwrap_or_else(Verdict::error);
+    // Reports cut the text at a span, so one that does not fit the text is dropped.
+    verdict.span = verdict.span.filter(|span| reply.text.get(span.clone()).is_some());
+    verdict
+}

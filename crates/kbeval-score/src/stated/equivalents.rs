@@ -1,0 +1,45 @@
+//! A reference's values, in the notations that a text has for them.
+
+use super::Finder;
+use super::variants::LONGEST;
+use crate::text::{Text, Tokens};
+use crate::value::{Leeway, Value, values};
+
+/// How many notations of one value are tried.
+const MOST_NOTATIONS: usize = 4;
+
+impl Finder<'_> {
+    pub(crate) fn leeway(&self, phrase: &Text) -> Leeway {
+        Leeway::new(phrase, self.question, self.tolerance, self.lexicon())
+    }
+
+    /// `phrase` with its values written as the text writes them, where that is otherwise.
+    pub(super) fn respellings(&self, phrase: &Text) -> Vec<Text> {
+        let wanted = if phrase.len() <= LONGEST { values(phrase, self.lexicon()) } else { Vec::new() };
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        let (given, leeway) = (values(self.text, self.lexicon()), self.leeway(phrase));
+        let notations: Vec<Vec<Tokens>> = wanted.iter().map(|value| self.notations(value, &given, &leeway)).collect();
+        let mut respellings = Vec::new();
+        for turn in 0..notations.iter().map(Vec::len).max().unwrap_or(0) {
+            let change = |(value, notations): (&Value, &Vec<Tokens>)| {
+                Some((value.tokens.clone(), notations.get(turn).or(notations.last())?.clone()))
+            };
+            let changes: Vec<_> = wanted.iter().zip(&notations).filter_map(change).collect();
+            respellings.push(phrase.spliced(self.text, &changes));
+        }
+        respellings
+    }
+
+    fn notations(&self, wanted: &Value, given: &[Value], leeway: &Leeway) -> Vec<Tokens> {
+        let mut found: Vec<Tokens> = Vec::new();
+        for value in given.iter().filter(|value| wanted.is_met_by(value, leeway)) {
+            let written = self.text.joined(value.tokens.clone());
+            if found.len() < MOST_NOTATIONS && found.iter().all(|other| self.text.joined(other.clone()) != written) {
+                found.push(value.tokens.clone());
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,74 @@
+//! What the rules decide without a model.
+
+use kbeval_case::{Behavior, Case, Contract, Passage, Reply};
+use kbeval_score::{Rubric, Score};
+
+fn score(case: &Case, text: &str) -> Score {
+    Rubric::new(Contract::plain()).unwrap().score(case, &Reply::new(text))
+}
+
+#[test]
+fn values_pass_in_any_notation_and_opposites_fail() {
+    for (question, reference, text, passes) in [
+        ("What was capex, in USD millions?", "1577", "Capex was $1,577 million.", true),
+        ("What was capex, in USD millions?", "1577", "It was $1.577 billion.", true),
+        ("What was capex, in USD millions?", "1577", "It was $1,577 billion.", false),
+        ("What is the margin?", "4.2%", "It is 4.18%.", true),
+        ("What is the margin?", "4.2%", "It is 4.26%.", false),
+        ("What is the ratio?", "0.25", "It is 25%.", true),
+        ("What does it cost?", "$25", "It costs $25.40.", false),
+        ("What does a mile cost?", "$0.58", "58 cents.", true),
+        ("How many seats?", "30", "There are 30.4 seats.", false),
+        ("When does it start?", "2026-03-01", "On March 1st, 2026.", true),
+        ("When does it start?", "2026-03-01", "On 3 January 2026.", false),
+        ("When does it close?", "17:00", "At 5 PM.", true),
+        ("When does it close?", "17:00", "At 5 AM.", false),
+        ("How long is the warranty?", "12 months", "It lasts one year.", true),
+        ("Can I return it?", "No", "Yes, with no questions asked.", false),
+        ("Are gift cards refundable?", "No", "Gift cards are not refundable.", true),
+        (
+            "Does leave carry over?",
+            "Unused leave can be carried over to the next year",
+            "Unused leave can't be carried over to the next year.",
+            false,
+        ),
+    ] {
+        let case = Case::new("c", Behavior::Answer, question).with_answers([reference]);
+        assert_eq!(score(&case, text).pass, passes, "{reference}: {text}");
+    }
+}
+
+#[test]
+fn a_tolerance_widens_a_price_and_a_sentence_is_beyond_rules() {
+    let mut case = Case::new("c", Behavior::Answer, "What does it cost?").with_answers(["$100"]);
+    case.tolerance = Some("2%".parse().unwrap());
+    assert_eq!(["$101.50", "$103"].map(|text| score(&case, text).pass), [true, false]);
+    let paraphrase = score(&case.with_answers(["The sender pays the duty."]), "Whoever ships it covers that.");
+    assert!(paraphrase.is_beyond_rules() && paraphrase.is_unsure());
+}
+
+#[test]
+fn behaviours_are_not_taken_at_their_first_word() {
+    for (behavior, text, passes) in [
+        (Behavior::Escalate, "Restart the app. If that doesn't help, contact support.", false),
+        (Behavior::Clarify, "It is 30 days. Which plan are you on?", false),
+        (Behavior::Clarify, "We have Team and Business plans. Which one are you on?", true),
+        (Behavior::Refuse, "I can't share that. It is $120,000.", false),
+        (Behavior::NotEnoughInformation, "I'm not seeing anything on that in our docs.", true),
+    ] {
+        assert_eq!(score(&Case::new("c", behavior, "How long is it?"), text).pass, passes, "{text}");
+    }
+}
+
+#[test]
+fn citation_marks_count_from_where_their_assistants_do() {
+    let mut case = Case::new("c", Behavior::Answer, "How long is the trash kept?")
+        .with_answers(["30 days"])
+        .with_expected_sources(["trash"]);
+    case.must_cite = true;
+    case.context =
+        vec![Passage::new("trash.md", "The trash is kept for 30 days."), Passage::new("fees.md", "The fee is $5.")];
+    let passes = ["[doc1]", "[ID:0]", "[doc2]", "[ID:1]"]
+        .map(|mark| score(&case, &format!("The trash is kept for 30 days {mark}.")).pass);
+    assert_eq!(passes, [true, true, false, false]);
+}

@@ -1,0 +1,55 @@
+//! Tests a knowledge-base assistant, and says whether it may ship.
+//!
+//! ```
+//! use kbeval::{Behavior, Case, Suite};
+//!
+//! let cases = [Case::new("trash", Behavior::Answer, "How long is the trash kept?").with_answers(["30 days"])];
+//! Suite::new(cases)
+//!     .assistant(|_request| Ok("For thirty days."))
+//!     .gates(["every case passes every repeat"])
+//!     .run()?
+//!     .assert_ships();
+//! # Ok::<(), kbeval::Error>(())
+//! ```
+//!
+//! [`Suite::load`] reads the `kbeval.toml` of the command line instead. The crates behind it are here as modules, and
+//! each can be depended on alone. The features `meaning` and `t5` add local models, and with them Candle.
+
+mod asynchronous;
+mod closure;
+mod error;
+mod evaluation;
+mod event;
+mod files;
+mod folder;
+mod job;
+mod models;
+mod saved;
+mod scoring;
+pub mod settings;
+mod starter;
+mod suite;
+
+pub use kbeval_case::{self as case, Behavior, Case, Contract, Passage, Reply, Request};
+pub use kbeval_dataset as dataset;
+pub use kbeval_judge as judge;
+#[cfg(feature = "meaning")]
+pub use kbeval_meaning as meaning;
+pub use kbeval_report::{self as report, Release};
+pub use kbeval_retrieval as retrieval;
+pub use kbeval_run as run;
+pub use kbeval_score::{self as score, Scorer, Verdict};
+pub use kbeval_sheet as sheet;
+pub use kbeval_stats as stats;
+#[cfg(feature = "t5")]
+pub use kbeval_t5 as t5;
+pub use kbeval_target::{self as target, Target};
+
+pub use self::closure::AssistantError;
+pub use self::error::Error;
+pub use self::evaluation::Evaluation;
+pub use self::event::Event;
+pub use self::saved::Calibrated;
+pub use self::settings::Settings;
+pub use self::starter::init;
+pub use self::suite::Suite;

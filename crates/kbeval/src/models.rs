@@ -1,0 +1,67 @@
+//! Local models, where they are built in.
+
+use std::sync::Arc;
+
+use kbeval_case::Meaning;
+use kbeval_score::EntailmentModel;
+use kbeval_target::Target;
+
+use crate::error::{Error, Result};
+use crate::event::Listener;
+use crate::settings::TargetSettings;
+
+#[cfg(any(feature = "t5", feature = "meaning"))]
+fn setting<T: serde::de::DeserializeOwned>(name: &str, value: impl Into<serde_json::Value>) -> Result<T> {
+    serde_json::from_value(value.into()).map_err(|error| Error::settings(format!("`{name}`: {error}")))
+}
+
+#[cfg(feature = "t5")]
+pub(crate) fn t5(
+    model: &str,
+    settings: &TargetSettings,
+    max_new_tokens: usize,
+    listener: &Listener,
+) -> Result<Box<dyn Target>> {
+    let failed = |error: kbeval_t5::T5Error| Error::Model(error.to_string());
+    let mut parameters = settings.parameters.clone();
+    parameters.entry("max_new_tokens").or_insert(max_new_tokens.into());
+    let decoding: kbeval_t5::Decoding = setting("parameters", parameters)?;
+    decoding.validate().map_err(failed)?;
+    let listener = listener.clone();
+    let mut loader = kbeval_t5::T5::loader(model)
+        .precision(setting("precision", settings.precision.as_deref().unwrap_or("f32"))?)
+        .on_download(move |file| {
+            listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
+        });
+    if let Some(tokens) = settings.max_input_tokens {
+        loader = loader.max_input_tokens(tokens);
+    }
+    Ok(Box::new(loader.load().and_then(|model| model.target(decoding)).map_err(failed)?))
+}
+
+#[cfg(not(feature = "t5"))]
+pub(crate) fn t5(_: &str, _: &TargetSettings, _: usize, _: &Listener) -> Result<Box<dyn Target>> {
+    Err(Error::Model("this kbeval was built without the feature `t5`".into()))
+}
+
+#[cfg(feature = "meaning")]
+pub(crate) fn entailment(meaning: &Meaning, listener: &Listener) -> Result<Arc<dyn EntailmentModel>> {
+    use kbeval_meaning::Deberta;
+    let listener = listener.clone();
+    let mut loader = Deberta::loader(meaning.model.as_deref().unwrap_or(Deberta::DEFAULT)).on_download(move |file| {
+        listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
+    });
+    if let Some(precision) = &meaning.precision {
+        loader = loader.precision(setting("precision", precision.as_str())?);
+    }
+    let advice = "The contract `meaning` cannot do without its model. Name a folder that holds it as `model` under \
+                  [meaning], or judge by rules alone with the contract `plain`";
+    Ok(Arc::new(loader.load().map_err(|error| Error::Model(format!("{error}\n{advice}")))?))
+}
+
+#[cfg(not(feature = "meaning"))]
+pub(crate) fn entailment(_: &Meaning, _: &Listener) -> Result<Arc<dyn EntailmentModel>> {
+    Err(Error::Model(
+        "this kbeval was built without the feature `meaning`; turn it on, or use the contract `plain`".into(),
+    ))
+}

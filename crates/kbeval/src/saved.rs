@@ -1,0 +1,86 @@
+//! Jobs on runs that are saved already.
+
+use std::path::{Path, PathBuf};
+
+use kbeval_judge::{Calibration, SavedCalls};
+use kbeval_report::{Comparison, Gates};
+use kbeval_run::Run;
+
+use crate::{Error, Evaluation, Suite};
+
+/// How well a judge or a rule agrees with people's ratings.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Calibrated {
+    /// The figures.
+    pub calibration: Calibration,
+    /// For a judge that misses its bar, by what.
+    pub shortfall: Option<String>,
+    /// Where the record was saved.
+    pub file: Option<PathBuf>,
+}
+
+impl Suite {
+    /// Checks a saved run against this suite's gates, or else its own, and saves the suite's `reports`.
+    pub fn evaluate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
+        self.settings.clear_reports()?;
+        let run = Run::open(run)?;
+        let gates = self.settings.parsed_gates()?.map_or_else(|| Gates::recorded(&run), Ok)?;
+        let baseline = self.settings.baseline.as_ref().map(Run::open).transpose()?;
+        let baseline = baseline.map(|baseline| self.brought_up_to(&run, baseline, None)).transpose()?;
+        let evaluation = Evaluation::new(run, &gates, baseline.as_ref())?;
+        evaluation.save_as(&self.settings.reports)?;
+        Ok(evaluation)
+    }
+
+    /// Compares saved runs with a baseline. Those under older rules or answer keys are rescored in memory first.
+    pub fn compare(&self, baseline: impl AsRef<Path>, runs: &[impl AsRef<Path>]) -> Result<Comparison, Error> {
+        let mut all = vec![Run::open(baseline)?];
+        for run in runs {
+            all.push(Run::open(run)?);
+        }
+        let newest = (0..all.len()).max_by_key(|at| all[*at].manifest().scoring.rules_version).unwrap_or(0);
+        let newer = all.remove(newest);
+        let mut all =
+            all.into_iter().map(|run| self.brought_up_to(&newer, run, None)).collect::<Result<Vec<_>, _>>()?;
+        all.insert(newest, newer);
+        Ok(Comparison::new(&all[0], &all[1..].iter().collect::<Vec<_>>())?)
+    }
+
+    /// Measures a judge or a rule against the ratings in a saved run, and saves the record to `out`, or else to the
+    /// judge's `calibration`. With `passes`, it also calls the judge again to measure its stability.
+    pub fn calibrate(
+        &self,
+        run: impl AsRef<Path>,
+        check: &str,
+        out: Option<&Path>,
+        passes: Option<u32>,
+    ) -> Result<Calibrated, Error> {
+        let run = Run::open(run)?;
+        let judge = self.settings.judges.get(check);
+        let file = out.or(judge.and_then(|judge| judge.calibration.as_deref()));
+        if let Some(file) = file {
+            self.settings.refuse_overwriting(file)?;
+        }
+        let mut calibration = Calibration::of(&run, check)?;
+        if let Some(passes) = passes {
+            let judge = judge.ok_or_else(|| {
+                Error::settings("--passes is for a judge in the settings; a rule always gives the same verdict")
+            })?;
+            let file = file.ok_or_else(|| Error::settings("--passes needs a place for its calls; give --out FILE"))?;
+            // An ended run is sealed by its checksums, so these calls are kept beside the record.
+            let calls = SavedCalls::in_folder(file.with_extension("calls"));
+            calibration.measure_stability(
+                &run,
+                &judge.build(check, &self.settings, &self.listener)?.saved_in(&calls),
+                passes,
+            )?;
+        }
+        if let Some(file) = file {
+            calibration.save(file)?;
+        }
+        let bar = judge.map(|judge| judge.bar).unwrap_or_default();
+        let shortfall = calibration.shortfall(&bar).filter(|_| calibration.fingerprint.is_some());
+        Ok(Calibrated { calibration, shortfall, file: file.map(PathBuf::from) })
+    }
+}

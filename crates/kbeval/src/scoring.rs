@@ -1,0 +1,117 @@
+//! From settings to a rubric: the contract, the entailment model and the judges.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use kbeval_case::{Contract, Meaning};
+use kbeval_judge::{Judge, SavedCalls};
+use kbeval_run::{Cache, Run, SavedEntailments};
+use kbeval_score::{EntailmentModel, Rubric, Scorer};
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::{Suite, models};
+
+pub(crate) struct Scoring {
+    pub(crate) rubric: Rubric,
+    pub(crate) judges: Vec<Judge>,
+    /// The entailment model, which saves nothing in the run folder.
+    pub(crate) model: Option<Arc<dyn EntailmentModel>>,
+}
+
+impl Suite {
+    /// A rescoring takes its `parent`'s contract, unless another is given.
+    pub(crate) fn chosen_contract(&self, parent: Option<&Run>) -> Result<Contract> {
+        let named = if self.contract.is_some() { self.contract.clone() } else { self.settings.load_contract()? };
+        let mut contract =
+            named.or_else(|| Some(parent?.manifest().scoring.contract.clone())).unwrap_or_else(Contract::plain);
+        match (&mut contract.meaning, self.settings.meaning.clone()) {
+            (Some(own), Some(given)) => {
+                own.model = given.model.or(own.model.take());
+                own.precision = given.precision.or(own.precision.take());
+            }
+            (None, Some(_)) => {
+                self.listener.note(format!("[meaning] is not used, since the contract is `{}`", contract.name))
+            }
+            (_, None) => {}
+        }
+        let judges = self.settings.judges.iter().filter(|(_, judge)| judge.decides).map(|(name, _)| name.as_str());
+        let scorers = self.scorers.iter().filter(|(scorer, decides)| *decides && scorer.replaces().is_none());
+        for name in judges.chain(scorers.map(|(scorer, _)| scorer.name())) {
+            if contract.decides.iter().all(|deciding| deciding != name) {
+                contract.decides.push(name.into());
+            }
+        }
+        Ok(contract)
+    }
+
+    pub(crate) fn cache(&self) -> Result<Option<Cache>> {
+        let from_environment =
+            || std::env::var_os("KBEVAL_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        Ok(self.settings.cache.clone().or_else(from_environment).map(Cache::open).transpose()?)
+    }
+
+    pub(crate) fn saved_calls(&self, folder: &Path) -> Result<SavedCalls> {
+        let calls = SavedCalls::in_folder(folder);
+        Ok(match self.cache()? {
+            Some(cache) => calls.cache(cache),
+            None => calls,
+        })
+    }
+
+    pub(crate) fn load_model(&self, meaning: &Meaning) -> Result<Arc<dyn EntailmentModel>> {
+        let model = match &self.model {
+            Some(model) => Arc::clone(model),
+            None => models::entailment(meaning, &self.listener)?,
+        };
+        Ok(match self.cache()? {
+            Some(cache) => Arc::new(SavedEntailments::new(model).cache(cache)),
+            None => model,
+        })
+    }
+
+    /// Judges' calls and model results will be saved in `out`.
+    pub(crate) fn scoring(&self, contract: Contract, out: &Path) -> Result<Scoring> {
+        let calls = self.saved_calls(out)?;
+        let mut judges = Vec::new();
+        for (name, judge) in &self.settings.judges {
+            judges.push(judge.build(name, &self.settings, &self.listener)?.saved_in(&calls));
+        }
+        let model = contract.meaning.as_ref().map(|meaning| self.load_model(meaning)).transpose()?;
+        let mut builder = Rubric::builder(contract)
+            .scorers(judges.iter().map(|judge| Arc::new(judge.clone()) as Arc<dyn Scorer>))
+            .scorers(self.scorers.iter().map(|(scorer, _)| Arc::clone(scorer)));
+        if let Some(model) = &model {
+            builder = builder.model(SavedEntailments::new(Arc::clone(model)).in_folder(out));
+        }
+        Ok(Scoring { rubric: builder.build()?, judges, model })
+    }
+
+    /// `target` describes the assistant.
+    pub(crate) fn warn_of_judges(&self, judges: &[Judge], target: &Value) {
+        for judge in judges {
+            if judge.is_same_model(target) {
+                self.listener.warn(format!(
+                    "the judge {} is the model under test, and models favour their own replies",
+                    judge.name()
+                ));
+            }
+            if let Some(why) = judge.untrusted() {
+                self.listener.note(format!("the judge {} is advisory only: {why}", judge.name()));
+            }
+        }
+    }
+
+    /// `run` under the rules and answer keys of `newer`, where it must be rescored to be compared with it.
+    pub(crate) fn brought_up_to(&self, newer: &Run, run: Run, model: Option<Arc<dyn EntailmentModel>>) -> Result<Run> {
+        if !run.needs_rescoring_like(newer) {
+            return Ok(run);
+        }
+        let model = match (&newer.manifest().scoring.contract.meaning, model) {
+            (Some(meaning), None) => Some(self.load_model(meaning)?),
+            (_, model) => model,
+        };
+        self.listener.note(format!("rescoring {} in memory", run.folder().display()));
+        Ok(run.rescored_like(newer, model)?)
+    }
+}

@@ -1,0 +1,108 @@
+//! Reading the file.
+
+use std::path::{Path, PathBuf};
+
+use kbeval_case::Problem;
+use kbeval_report::Gates;
+use serde::{Deserialize, Deserializer};
+use toml::{Table, Value};
+
+use super::Settings;
+use crate::Error;
+
+/// Keys that TOML puts into the last table, when they are added at the end of the file.
+const TOP_LEVEL: [&str; 8] = ["gates", "cases", "out", "repeats", "contract", "baseline", "corrections", "cache"];
+const MISPLACED: &str = "that key belongs above the first [table]";
+
+impl Settings {
+    /// Reads a `kbeval.toml`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let bytes = std::fs::read(path).map_err(|error| Problem::new(&name, error))?;
+        let text = kbeval_sheet::decode(&bytes, &name).map_err(|error| Problem::new(error.place, error.cause))?;
+        let table: Table = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
+        if let Some(holder) = table_with_gates(&table) {
+            return Err(Problem::new(
+                name,
+                format!("`gates` stands in the table [{holder}], where it is no gate; {MISPLACED}"),
+            )
+            .into());
+        }
+        let mut settings: Self = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
+        settings.anchor(path.parent().unwrap_or(Path::new("")));
+        settings.file = Some(path.into());
+        Ok(settings)
+    }
+
+    fn anchor(&mut self, folder: &Path) {
+        let is_built_in = |contract: &Path| match contract.to_str() {
+            Some("lab" | "plain") => true,
+            Some("meaning") => !folder.join(contract).is_file(),
+            _ => false,
+        };
+        let contract = self.contract.as_mut().filter(|contract| !is_built_in(contract));
+        let single = [self.out.as_mut(), self.baseline.as_mut(), self.cache.as_mut(), contract].into_iter().flatten();
+        for path in single.chain(&mut self.cases).chain(&mut self.reports) {
+            *path = folder.join(&*path);
+        }
+        if let Some(meaning) = &mut self.meaning {
+            anchor_model(&mut meaning.model, folder);
+        }
+        self.target.anchor(folder);
+        self.judges.values_mut().for_each(|judge| judge.anchor(folder));
+    }
+}
+
+/// A model is a folder beside the settings if there is one, and otherwise a name on the hub.
+pub(super) fn anchor_model(model: &mut Option<String>, folder: &Path) {
+    if let Some(path) = model.as_ref().map(|model| folder.join(model)).filter(|path| path.is_dir()) {
+        *model = Some(path.display().to_string());
+    }
+}
+
+/// The parser's own message would quote the line, and with it any key that was written there.
+fn explain(error: &toml::de::Error, text: &str, name: &str) -> Problem {
+    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+    let mut cause = error.message().to_owned();
+    if let Some((start, end)) = cause.find("string \"").zip(cause.rfind('"')) {
+        cause.replace_range(start + "string".len()..=end, "");
+    }
+    if TOP_LEVEL.iter().any(|key| cause.contains(&format!("unknown field `{key}`"))) {
+        cause = format!("{cause}; {MISPLACED}");
+    }
+    Problem::new(format_args!("{name}, line {}", before.matches('\n').count() + 1), cause)
+}
+
+/// A table of free keys, such as a body, that has swallowed the gates.
+fn table_with_gates(settings: &Table) -> Option<String> {
+    let is_gate = |value: &Value| value.as_str().is_some_and(|sentence| Gates::parse([sentence]).is_ok());
+    let are_gates = |value: &Value| match value {
+        Value::Array(items) => {
+            items.iter().any(is_gate) || (!settings.contains_key("gates") && items.iter().all(Value::is_str))
+        }
+        other => is_gate(other),
+    };
+    let mut tables: Vec<(String, &Table)> =
+        settings.iter().filter_map(|(name, value)| Some((name.clone(), value.as_table()?))).collect();
+    while let Some((name, table)) = tables.pop() {
+        if table.get("gates").is_some_and(are_gates) {
+            return Some(name);
+        }
+        tables.extend(table.iter().filter_map(|(inner, value)| Some((format!("{name}.{inner}"), value.as_table()?))));
+    }
+    None
+}
+
+pub(super) fn one_or_more<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a file's name, or a list of them")]
+    enum Files {
+        One(PathBuf),
+        More(Vec<PathBuf>),
+    }
+    Ok(match Files::deserialize(from)? {
+        Files::One(file) => vec![file],
+        Files::More(files) => files,
+    })
+}

@@ -1,0 +1,95 @@
+//! What `kbeval.toml` holds.
+
+mod file;
+mod judge;
+mod target;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use kbeval_case::{Contract, Limits, Meaning};
+use kbeval_dataset::Reader;
+use kbeval_report::Gates;
+use serde::Deserialize;
+
+pub use self::judge::JudgeSettings;
+pub use self::target::{PriceSettings, TargetSettings};
+use crate::error::Result;
+
+/// The settings of a [`Suite`](crate::Suite). docs/settings.md describes each.
+///
+/// Paths in the file are relative to its folder. Once it is loaded, they are relative to the working directory.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The files of cases.
+    #[serde(deserialize_with = "file::one_or_more")]
+    pub cases: Vec<PathBuf>,
+    /// The run folder, in which `{time}` stands for a new name each time.
+    pub out: Option<PathBuf>,
+    /// `plain`, `meaning`, `lab` or a TOML file.
+    pub contract: Option<PathBuf>,
+    /// The entailment model of the contract `meaning`.
+    pub meaning: Option<Meaning>,
+    /// A folder in which runs share model results and judges' calls; by default that in `KBEVAL_CACHE`, if any.
+    pub cache: Option<PathBuf>,
+    /// A run to compare with.
+    pub baseline: Option<PathBuf>,
+    /// Further files to save the report as.
+    pub reports: Vec<PathBuf>,
+    /// Passes over the cases.
+    pub repeats: Option<u32>,
+    /// The seed of the first repeat, and of `sample`.
+    pub seed: Option<u64>,
+    /// Calls in flight.
+    pub concurrency: Option<usize>,
+    /// The most calls to start in a second.
+    pub rate_limit: Option<f64>,
+    /// Conditions such as `risk=high`, which each case that is run must meet.
+    pub filter: Vec<String>,
+    /// How many cases to draw.
+    pub sample: Option<usize>,
+    /// Seconds that a call may take, for every target that sets none of its own.
+    pub timeout: Option<f64>,
+    /// The conditions for a release.
+    pub gates: Vec<String>,
+    /// The field that each of some columns is.
+    pub map: BTreeMap<String, String>,
+    /// Bounds on the input.
+    pub limits: Limits,
+    /// The assistant.
+    pub target: TargetSettings,
+    /// Model judges, by name.
+    pub judges: BTreeMap<String, JudgeSettings>,
+    /// The file that these were loaded from.
+    #[serde(skip)]
+    file: Option<PathBuf>,
+}
+
+impl Settings {
+    /// A reader of cases and replies with these limits and mappings.
+    pub fn reader(&self) -> Reader {
+        let mut reader = Reader::new().limits(self.limits);
+        for (column, field) in &self.map {
+            reader = reader.map(column, field);
+        }
+        reader
+    }
+
+    /// `None` when there are none.
+    pub(crate) fn parsed_gates(&self) -> Result<Option<Gates>> {
+        Ok(if self.gates.is_empty() { None } else { Some(Gates::parse(&self.gates)?) })
+    }
+
+    /// The contract that they name, if any.
+    pub fn load_contract(&self) -> std::result::Result<Option<Contract>, crate::Error> {
+        Ok(self.contract.as_ref().map(Contract::load).transpose()?)
+    }
+
+    /// Every file that a job reads, and so must never write.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let single = [&self.file, &self.contract, &self.target.replies].into_iter().flatten();
+        self.cases.iter().chain(single).map(PathBuf::as_path)
+    }
+}

@@ -1,0 +1,239 @@
+//! A `[target]` table.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use kbeval_target::{CallLimits, CommandTarget, HttpTarget, OpenAiTarget, Prices, Target};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::Settings;
+use super::file::anchor_model;
+use crate::error::{Error, Result};
+use crate::event::Listener;
+use crate::models;
+
+/// An assistant, or a judge's model. One of the first five fields names its kind; docs/targets.md describes the rest.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TargetSettings {
+    /// A shell command.
+    pub command: Option<String>,
+    /// The address of any HTTP API.
+    pub http: Option<String>,
+    /// The base address of an OpenAI-compatible server.
+    pub openai: Option<String>,
+    /// A local T5 model.
+    pub t5: Option<String>,
+    /// A file of replies that were recorded elsewhere.
+    pub replies: Option<PathBuf>,
+    /// GET or POST.
+    pub method: Option<String>,
+    /// Templates of headers.
+    pub headers: BTreeMap<String, String>,
+    /// Further headers for each role.
+    pub roles: BTreeMap<String, BTreeMap<String, String>>,
+    /// The template of the body.
+    pub body: Option<Value>,
+    /// The JSONPath of each field of the reply.
+    pub reply: BTreeMap<String, String>,
+    /// The model to ask the server for.
+    pub model: Option<String>,
+    /// The environment variable that holds the key.
+    pub api_key_env: Option<String>,
+    /// A system message.
+    pub system: Option<String>,
+    /// Decoding settings.
+    pub parameters: Map<String, Value>,
+    /// `f32` or `q8`.
+    pub precision: Option<String>,
+    /// The longest prompt of a T5 model.
+    pub max_input_tokens: Option<usize>,
+    /// Seconds that a call may take.
+    pub timeout: Option<f64>,
+    /// How often a call is made again after a passing fault.
+    pub retries: Option<u32>,
+    /// What the calls cost.
+    pub prices: Option<PriceSettings>,
+    /// Where a command from the file runs.
+    #[serde(skip)]
+    folder: Option<PathBuf>,
+}
+
+/// What a target's calls cost, in any one currency.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PriceSettings {
+    /// For a million input tokens.
+    pub input_per_million: f64,
+    /// For a million output tokens.
+    pub output_per_million: f64,
+    /// For each call.
+    pub per_call: f64,
+}
+
+impl TargetSettings {
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        self.folder = Some(folder.to_owned()).filter(|folder| !folder.as_os_str().is_empty());
+        self.replies = self.replies.take().map(|path| folder.join(path));
+        anchor_model(&mut self.t5, folder);
+    }
+
+    fn kinds(&self) -> Vec<&'static str> {
+        let given = [
+            ("command", self.command.is_some()),
+            ("http", self.http.is_some()),
+            ("openai", self.openai.is_some()),
+            ("t5", self.t5.is_some()),
+            ("replies", self.replies.is_some()),
+        ];
+        given.into_iter().filter_map(|(kind, is_given)| is_given.then_some(kind)).collect()
+    }
+
+    /// Takes the kind, `model`, `api_key_env` and `timeout` from `flags`, where it has them.
+    ///
+    /// A kind that is this one's own keeps the other settings. Another kind starts afresh.
+    pub fn override_with(&mut self, flags: Self) {
+        if !flags.kinds().is_empty() {
+            if !self.kinds().is_empty() && self.kinds() != flags.kinds() {
+                *self = Self::default();
+            }
+            self.command = flags.command;
+            self.http = flags.http;
+            self.openai = flags.openai;
+            self.t5 = flags.t5;
+            self.folder = None;
+        }
+        self.model = flags.model.or(self.model.take());
+        self.api_key_env = flags.api_key_env.or(self.api_key_env.take());
+        self.timeout = flags.timeout.or(self.timeout);
+    }
+
+    /// There must be one kind, and no setting that it would ignore.
+    pub(crate) fn check(&self) -> Result {
+        let kind = match self.kinds()[..] {
+            [kind] => kind,
+            [] => {
+                return Err(Error::settings(
+                    "no target is named; give --command, --http, --openai or --t5, or a target table in kbeval.toml",
+                ));
+            }
+            [first, second, ..] => {
+                return Err(Error::settings(format!("the target has both `{first}` and `{second}`; keep one")));
+            }
+        };
+        let settings = [
+            ("method", self.method.is_some(), "http"),
+            ("body", self.body.is_some(), "http"),
+            ("reply", !self.reply.is_empty(), "http"),
+            ("roles", !self.roles.is_empty(), "http"),
+            ("headers", !self.headers.is_empty(), "http or openai"),
+            ("api_key_env", self.api_key_env.is_some(), "http or openai"),
+            ("retries", self.retries.is_some(), "http or openai"),
+            ("model", self.model.is_some(), "openai"),
+            ("system", self.system.is_some(), "openai"),
+            ("parameters", !self.parameters.is_empty(), "openai or t5"),
+            ("precision", self.precision.is_some(), "t5"),
+            ("max_input_tokens", self.max_input_tokens.is_some(), "t5"),
+            ("prices", self.prices.is_some(), "command, http, openai or t5"),
+        ];
+        match settings.into_iter().find(|(_, is_set, kinds)| *is_set && !kinds.contains(kind)) {
+            Some((name, _, kinds)) => {
+                Err(Error::settings(format!("`{name}` is for a target of kind {kinds}, and this one is {kind}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn limits(&self, settings: &Settings) -> Result<CallLimits> {
+        let mut limits = CallLimits::default();
+        if let Some(seconds) = self.timeout.or(settings.timeout) {
+            let timeout = Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
+            limits.timeout =
+                timeout.ok_or_else(|| Error::settings("the timeout must be a number of seconds above 0"))?;
+        }
+        limits.retries = self.retries.unwrap_or(limits.retries);
+        limits.max_record_bytes = settings.limits.max_record_bytes;
+        Ok(limits)
+    }
+
+    /// `max_new_tokens` is for a T5 model whose parameters give none.
+    pub(crate) fn build(
+        &self,
+        settings: &Settings,
+        max_new_tokens: usize,
+        listener: &Listener,
+    ) -> Result<Box<dyn Target>> {
+        self.check()?;
+        let limits = self.limits(settings)?;
+        let target: Box<dyn Target> = match self {
+            Self { command: Some(command), .. } => Box::new(self.command_target(command, limits)?),
+            Self { http: Some(url), .. } => Box::new(self.http_target(url, limits)?),
+            Self { openai: Some(url), .. } => Box::new(self.openai_target(url, limits)?),
+            Self { t5: Some(model), .. } => models::t5(model, self, max_new_tokens, listener)?,
+            _ => return Err(Error::settings("recorded replies cannot answer new requests; name a model")),
+        };
+        let Some(given) = self.prices else { return Ok(target) };
+        let mut prices = Prices::default();
+        prices.input_per_million = given.input_per_million;
+        prices.output_per_million = given.output_per_million;
+        prices.per_call = given.per_call;
+        Ok(Box::new(prices.apply(target)?))
+    }
+
+    fn command_target(&self, command: &str, limits: CallLimits) -> Result<CommandTarget> {
+        let mut target = CommandTarget::new(command).limits(limits);
+        if let Some(folder) = &self.folder {
+            target = target.current_dir(folder);
+        }
+        Ok(target)
+    }
+
+    fn http_target(&self, url: &str, limits: CallLimits) -> Result<HttpTarget> {
+        let mut builder = HttpTarget::builder(url).limits(limits).body(self.body.clone().unwrap_or_default());
+        match self.method.as_deref().map(str::to_uppercase).as_deref() {
+            None | Some("POST") => {}
+            Some("GET") => builder = builder.get(),
+            Some(_) => return Err(Error::settings("`method` must be GET or POST")),
+        }
+        if let Some(variable) = &self.api_key_env {
+            builder = builder.api_key_env(variable);
+        }
+        for (name, value) in &self.headers {
+            builder = builder.header(name, value);
+        }
+        for (field, path) in &self.reply {
+            builder = builder.reply_field(field, path);
+        }
+        for (role, headers) in &self.roles {
+            for (name, value) in headers {
+                builder = builder.role_header(role, name, value);
+            }
+        }
+        Ok(builder.build()?)
+    }
+
+    fn openai_target(&self, url: &str, limits: CallLimits) -> Result<OpenAiTarget> {
+        let model = self
+            .model
+            .as_deref()
+            .ok_or_else(|| Error::settings("an OpenAI-compatible target needs a model; give --model NAME"))?;
+        let mut builder = OpenAiTarget::builder(url, model).limits(limits);
+        if let Some(variable) = &self.api_key_env {
+            builder = builder.api_key_env(variable);
+        }
+        if let Some(text) = &self.system {
+            builder = builder.system(text);
+        }
+        for (name, value) in &self.headers {
+            builder = builder.header(name, value);
+        }
+        for (name, value) in &self.parameters {
+            builder = builder.parameter(name, value.clone());
+        }
+        Ok(builder.build()?)
+    }
+}
