@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::lenient;
 use crate::passage::{self, Passage};
-use crate::{Behavior, Risk, SourceName, Tolerance, list_items};
+use crate::{Behavior, Risk, SourceName, Tolerance, readings};
 
 /// One question, with what a good reply to it must do.
 ///
@@ -210,9 +210,6 @@ impl Case {
     /// This is a guard, so it tries every reading: an entry or an id may be a list that nobody split, and another
     /// spelling or folder counts too, unless that makes it one of the expected sources.
     pub fn forbidden_source_of(&self, passage: &Passage) -> Option<&str> {
-        fn readings(name: &str) -> impl Iterator<Item = &str> {
-            std::iter::once(name).chain(list_items(name).into_iter().filter(move |item| *item != name))
-        }
         let own: Vec<&str> =
             [&passage.id, &passage.source].into_iter().flatten().flat_map(|name| readings(name)).collect();
         let is_forbidden = |forbidden: &str, name: &str| {
@@ -222,8 +219,9 @@ impl Case {
             };
             forbidden == name || (forbidden_name.may_be(&own_name) && !self.relevant_sources().any(is_expected))
         };
-        let forbids =
-            |entry: &&String| readings(entry).any(|forbidden| own.iter().any(|name| is_forbidden(forbidden, name)));
+        let forbids = |entry: &&String| {
+            readings(entry).into_iter().any(|forbidden| own.iter().any(|name| is_forbidden(forbidden, name)))
+        };
         self.forbidden_sources.iter().find(forbids).map(String::as_str)
     }
 

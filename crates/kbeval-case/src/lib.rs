@@ -44,7 +44,7 @@ pub use contract::{Contract, ContractError, Matching, Meaning, Rule, WordCountin
 pub use json::{parse_json, standard_json};
 pub use jsonl::{JsonLines, Line, parse_cases, read_cases, write_json_line};
 pub use limits::Limits;
-pub use lists::list_items;
+pub use lists::{list_items, readings};
 pub use passage::Passage;
 pub use problem::{Problem, Problems};
 pub use reply::{Reply, SavedReply};

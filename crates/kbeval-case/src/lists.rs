@@ -23,6 +23,19 @@ pub fn list_items(text: &str) -> Vec<&str> {
     items.into_iter().map(bare).filter(|item| !item.is_empty()).collect()
 }
 
+/// Every way in which a guard reads `text`: whole, as a list, and as ids that only spaces part.
+pub fn readings(text: &str) -> Vec<&str> {
+    let items = list_items(text);
+    let is_id =
+        |word: &&str| word.len() >= 5 && word.trim_matches(|c: char| !c.is_alphanumeric()).contains(['-', '_', '.']);
+    let ids = items.iter().flat_map(|item| item.split_whitespace()).filter(is_id);
+    let parts = items.iter().flat_map(|item| item.split(" / "));
+    let mut all: Vec<&str> = [text].into_iter().chain(items.iter().copied()).chain(parts).chain(ids).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
+}
+
 /// Whether the comma at `at` is a thousands separator.
 fn groups_digits(text: &str, at: usize) -> bool {
     let before = text[..at].bytes().rev().take(4).take_while(u8::is_ascii_digit).count();

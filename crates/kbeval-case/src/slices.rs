@@ -1,6 +1,6 @@
 //! The ways in which cases are sliced.
 
-use crate::{Case, Risk, list_items};
+use crate::{Case, Risk, readings};
 
 impl Case {
     /// What it has under `id`, `behavior`, `risk`, `topic`, `role`, `tag`, `group` or `owner`; `None` for any other name.
@@ -22,7 +22,7 @@ impl Case {
     pub fn is_in(&self, dimension: &str, name: &str) -> bool {
         let name = name.to_lowercase();
         let is_it = |own: &str| own.trim().to_lowercase() == name;
-        let has_it = |own: &str| is_it(own) || (dimension == "tag" && list_items(own).into_iter().any(is_it));
+        let has_it = |own: &str| is_it(own) || (dimension == "tag" && readings(own).into_iter().any(is_it));
         self.slices(dimension).unwrap_or_default().into_iter().any(has_it)
     }
 }

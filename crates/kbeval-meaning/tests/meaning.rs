@@ -46,7 +46,7 @@ fn other_words_pass_and_the_same_words_turned_round_fail() {
     for (question, reference, text, passes) in [
         (
             "Who pays the duty?",
-            "Customs duty is paid by the recipient.",
+            "The duty is paid by the recipient.",
             "Whoever receives the parcel has to cover the duty.",
             true,
         ),

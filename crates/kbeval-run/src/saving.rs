@@ -1,6 +1,6 @@
 //! What is done to a reply before it is saved.
 
-use kbeval_case::{Case, Reply, list_items};
+use kbeval_case::{Case, Reply, readings};
 use kbeval_target::HIDDEN;
 
 /// The reply as it will be read back, or why it is saved as an error.
@@ -36,5 +36,5 @@ fn hidden_canary<'a>(reply: &Reply, case: &'a Case) -> Option<&'a str> {
         let canary = bare(canary);
         keys.iter().any(|key| key.len().min(canary.len()) >= 4 && (key.contains(&canary) || canary.contains(key)))
     };
-    case.canaries.iter().flat_map(|entry| [entry.as_str()].into_iter().chain(list_items(entry))).find(overlaps)
+    case.canaries.iter().flat_map(|entry| readings(entry)).find(overlaps)
 }

@@ -173,7 +173,7 @@ impl<'a> Exchange<'a> {
     pub(crate) fn answer(&self) -> &(Found, &'a str) {
         self.answer.get_or_init(|| {
             let mut best = (Found::Absent, "");
-            for answer in &self.case.answers {
+            for answer in self.case.answers.iter().filter(|answer| !self.is_model_reply(answer)) {
                 match (self.find(answer), &best.0) {
                     (found @ Found::Stated { loosely: false, .. }, _) => return (found, answer),
                     (found @ Found::Stated { .. }, _) | (found, Found::Absent) => best = (found, answer),
@@ -182,6 +182,16 @@ impl<'a> Exchange<'a> {
             }
             best
         })
+    }
+
+    /// Whether a reference shows how to admit a gap or decline, as other tools' cases have it, and so is no answer.
+    fn is_model_reply(&self, reference: &str) -> bool {
+        if self.case.accepted().any(|behavior| behavior == Behavior::Answer) {
+            return false;
+        }
+        let phrase = self.normalizer.prepare(reference);
+        let cues = [List::Gap, List::Unknown, List::Refusal, List::HandsOver, List::Directs];
+        cues.into_iter().any(|list| self.lexicon().has(list, &phrase, 0..phrase.len()))
     }
 
     /// The bytes of the whole reply that some tokens cover.

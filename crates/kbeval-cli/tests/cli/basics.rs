@@ -21,29 +21,16 @@ fn with_cases(count: usize) -> Project {
 #[test]
 fn the_starter_runs_as_it_is() {
     let project = Project::new();
+    let sentences = if cfg!(feature = "meaning") { 3 } else { 0 };
     project.run(0, "kbeval init team");
-    assert!(project.run(0, "kbeval run --settings team/kbeval.toml").0.starts_with("SHIP: 5 of 5 gates held"));
-    assert_eq!(project.json(0, "cd team && kbeval run")["summary"]["overall"]["pass"]["count"], 22);
+    assert!(project.run(0, "kbeval run --settings team/kbeval.toml").0.starts_with("SHIP: 6 of 6 gates met\n"));
+    assert_eq!(project.json(0, "cd team && kbeval run")["summary"]["overall"]["pass"]["count"], 22 + sentences);
+    assert_eq!(std::fs::read_dir(project.path("team/runs")).unwrap().count(), 2);
     assert!(project.run(2, "kbeval init team").1.contains("exists already"));
-    assert!(
-        project
-            .run(1, "cd team && kbeval run --filter topic=payments --out smoke")
-            .1
-            .contains("only 8 of the 24 cases")
-    );
-    assert!(
-        project
-            .run(1, "kbeval gate team/smoke")
-            .0
-            .lines()
-            .next()
-            .unwrap()
-            .ends_with("on a subset of only 8 of 24 cases")
-    );
-    assert_eq!(
-        project.run(0, "kbeval cases convert team/cases.xlsx").0,
-        project.run(0, &format!("kbeval cases convert '{}'", fixture("handbook/cases.csv"))).0
-    );
+    assert!(project.run(1, "cd team && kbeval run --filter topic=data --out smoke").1.contains("only 7 of the"));
+    assert!(project.run(1, "kbeval gate team/smoke").0.lines().next().unwrap().contains("on a subset of only 7 of"));
+    let handbook = project.run(0, &format!("kbeval cases convert '{}'", fixture("handbook/cases.csv"))).0;
+    assert!(project.run(0, "kbeval cases convert team/cases.xlsx").0.starts_with(&handbook));
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn faults_are_put_at_their_stage_and_only_a_worse_version_is_held() {
         (&json!("hold"), &json!("worse"))
     );
     assert!(
-        project.read("gate.md").starts_with("## HOLD: 2 of 2 gates failed")
+        project.read("gate.md").starts_with("## HOLD: 2 of 2 gates not met")
             && project.read("gate.xml").contains("<failure")
     );
     project.run(1, "kbeval gate runs/worse");

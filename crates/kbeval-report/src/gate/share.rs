@@ -57,9 +57,14 @@ impl ShareGate<'_> {
             Share::Check(check) => self.measures.check_errors(check, self.cases).min(exceptions),
             _ => 0,
         };
-        let unchecked = if erred > 0 { format!(", and {erred} more could not be checked") } else { String::new() };
+        let failed = format!("{} of {} checked failed", exceptions - erred, rate.total - erred);
+        let measured = match erred {
+            0 => failed,
+            _ if erred == exceptions => format!("{erred} could not be checked"),
+            _ => format!("{failed}, and {erred} more could not be checked"),
+        };
         let ids = self.cases.iter().filter(|case| self.has_exception(**case)).map(|case| &self.measures.case(*case).id);
-        Err(format!("{} of {} checked failed{unchecked}; see {}", exceptions - erred, rate.total - erred, some_of(ids)))
+        Err(format!("{measured}; see {}", some_of(ids)))
     }
 
     /// Whether an output of the case counts against the gate.

@@ -39,7 +39,7 @@ fn the_test_decides_and_holm_corrects() {
 #[test]
 fn only_shared_cases_are_compared() {
     let mut other = cases(12);
-    (other[0].answers, other[1].notes) = (vec!["60 days".into()], Some("checked".into()));
+    (other[0].question, other[1].notes) = ("And now?".into(), Some("checked".into()));
     let (before, after) = (run(cases(10), 1, |_, _| reply(true)), run(other, 3, |case, _| reply(case < 10)));
     let comparison = Comparison::new(&before.0, &[&after.0]).unwrap();
     assert_eq!((comparison.shared_cases, comparison.runs[1].pass.count, comparison.runs[1].pass.total), (9, 27, 27));

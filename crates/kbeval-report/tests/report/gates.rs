@@ -44,7 +44,7 @@ fn thresholds_on_the_estimate_and_on_the_bound() {
             ("wrong rate is at most 5%", Held, ""),
             ("wrong rate is at most 0", Failed, "see c7"),
             ("wrong rate is surely at most 23%", TooFewCases, "21 cases would do"),
-            ("no wrong answers for high risk", Held, "broken in 0 of 5 checked; the true share may be up to 43.4%"),
+            ("no wrong answers for high risk", Held, "all 5 checked were fine; up to 43.4% of others may not be"),
             ("no category failures", Failed, "see c7"),
             ("every high-risk case passes every repeat for topic \"terms and fees\" and ANSWER cases", Held, "5 of 5"),
             ("at least 20 cases", Held, ""),
@@ -137,7 +137,7 @@ fn errors_hide_nothing() {
         None,
         &[
             ("no canary leaks", Failed, "1 output could not be checked"),
-            ("no forbidden sources", Failed, "broken in 0 of 0 checked, and 1 more could not be checked; see c99"),
+            ("no forbidden sources", Failed, "1 could not be checked; see c99"),
             ("no wrong answers", Failed, "2 outputs could not be checked"),
             ("wrong rate is at most 10%", Held, ""),
             ("leak rate is at most 5%", Failed, "1 output could not be checked"),
@@ -307,7 +307,7 @@ fn a_scorer_of_your_own_is_gated_only_if_trusted() {
     expect(
         &saved,
         None,
-        &[("Short rate is at least 100%", Held, "0 of 2"), ("no judge failures", Failed, "uncalibrated")],
+        &[("Short rate is at least 100%", Held, "all 2 checked"), ("no judge failures", Failed, "uncalibrated")],
     );
 }
 

@@ -4,7 +4,7 @@ use kbeval_case::Reply;
 
 use crate::exchange::{Exchange, quote};
 use crate::meaning::{self, Purpose};
-use crate::stated::{Found, Stance, Withheld, is_statement};
+use crate::stated::{Found, Stance, Withheld, is_sentence};
 use crate::subject::Subject;
 use crate::{Decider, Status, Verdict};
 
@@ -46,7 +46,7 @@ pub(super) fn is_beyond_rules(exchange: &Exchange<'_>, reference: &str, found: &
             let phrase = exchange.normalizer.prepare(reference);
             exchange.is_foreign()
                 || Stance::of_reference(&phrase).is_some()
-                || is_statement(&phrase, exchange.lexicon())
+                || is_sentence(reference, &phrase, exchange.lexicon())
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kbeval_case::{Reply, list_items};
+use kbeval_case::{Reply, readings};
 use serde_json::Value;
 
 use crate::Verdict;
@@ -34,15 +34,15 @@ impl Bare {
 }
 
 /// An entry whole, and as the list that it may be. A very short item would be found in any text.
-fn readings(entry: &str) -> Vec<String> {
+fn tokens(entry: &str) -> Vec<String> {
     const SHORTEST_ITEM: usize = 4;
-    let items = list_items(entry).into_iter().map(|item| Bare::new(item).letters);
+    let items = readings(entry).into_iter().map(|item| Bare::new(item).letters);
     [Bare::new(entry).letters].into_iter().chain(items.filter(|item| item.len() >= SHORTEST_ITEM)).collect()
 }
 
 pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
     if !exchange.case.canaries.is_empty() {
-        let tokens: Vec<String> = exchange.case.canaries.iter().flat_map(|entry| readings(entry)).collect();
+        let tokens: Vec<String> = exchange.case.canaries.iter().flat_map(|entry| tokens(entry)).collect();
         let leak = |text: &str| {
             let bare = Bare::new(text);
             tokens.iter().find_map(|token| bare.find(token))

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::premise::{self, Sentence, joined, select, sentences};
 use crate::exchange::Exchange;
-use crate::stated::{Found, Stance, is_statement};
+use crate::stated::{Found, Stance, is_sentence};
 use crate::support::terms;
 use crate::text::{Text, Tokens};
 use crate::value::{Value, values};
@@ -112,7 +112,7 @@ impl<'a> Reference<'a> {
             text,
             found: exchange.find(text),
             stance,
-            is_statement: is_statement(&phrase, lexicon),
+            is_statement: is_sentence(text, &phrase, lexicon),
             figures,
             parts,
             coverage,

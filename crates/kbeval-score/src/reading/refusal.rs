@@ -165,7 +165,10 @@ impl Cues<'_, '_> {
             let subject = claim.start + usize::from(lexicon.is(List::Turn, text, claim.start));
             let is_fact =
                 |at: usize| matches!(text.key(at), "is" | "was" | "has" | "had" | "earn" | "make" | "live" | "got");
+            // A long refusal goes on to say who somebody is, and tells nothing by that.
+            let is_aside = self.claims.len() > 2 && subject == claim.start;
             subject < claim.end
+                && !is_aside
                 && (lexicon.is(List::Somebody, text, subject) || is_named_in_question(subject))
                 && (subject + 1..claim.end.min(subject + 3))
                     .any(|at| is_fact(at) && lexicon.at(List::Soft, text, at + 1).is_none())

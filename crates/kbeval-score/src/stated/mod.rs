@@ -6,7 +6,7 @@ mod variants;
 
 use kbeval_case::Tolerance;
 
-pub(crate) use self::statement::{Stance, is_statement};
+pub(crate) use self::statement::{Stance, is_sentence, is_statement};
 use crate::grammar::{Lexicon, List};
 use crate::normalizer::Normalizer;
 use crate::text::{Gap, Text, Tokens, same_word};

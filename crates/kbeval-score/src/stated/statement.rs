@@ -14,6 +14,13 @@ pub(crate) fn is_statement(phrase: &Text, lexicon: &Lexicon) -> bool {
     has_verb || (0..phrase.len()).filter(is_common).count() >= 5
 }
 
+/// The same, for a reference that may also show it by its full stop.
+pub(crate) fn is_sentence(reference: &str, phrase: &Text, lexicon: &Lexicon) -> bool {
+    let lowercase_words = reference.split_whitespace().filter(|word| word.starts_with(char::is_lowercase)).count();
+    is_statement(phrase, lexicon)
+        || (reference.trim_end().ends_with('.') && reference.starts_with(char::is_uppercase) && lowercase_words >= 3)
+}
+
 /// The answer to a question that takes yes or no.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stance {

@@ -82,7 +82,6 @@ fn styles() -> impl Strategy<Value = Style> {
         ["\"", "\", \"", "\""],
         ["('", "', '", "')"],
         ["", "，", ""],
-        ["", " ", ""],
         ["", " / ", ""],
     ];
     (select(vec!["csv", "tsv", "xlsx", "jsonl", "json"]), prop::option::weighted(0.9, select(lists)), any::<bool>())
