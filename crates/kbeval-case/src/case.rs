@@ -40,6 +40,9 @@ pub struct Case {
     #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "lenient::list")]
     #[cfg_attr(feature = "schema", schemars(with = "lenient::schema::List<Turn>"))]
     pub history: Vec<Turn>,
+    /// The id of the case whose next turn this is. It gets the assistant's real replies as its history.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
+    pub follows: Option<String>,
     /// Who is asking, for permission tests.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "lenient::optional_text")]
     pub role: Option<String>,
@@ -144,6 +147,7 @@ impl Case {
             context: Vec::new(),
             gold_context: false,
             history: Vec::new(),
+            follows: None,
             role: None,
             answers: Vec::new(),
             tolerance: None,

@@ -20,6 +20,7 @@
 mod behavior;
 mod case;
 mod contract;
+mod conversations;
 mod json;
 mod jsonl;
 mod lenient;
@@ -41,6 +42,7 @@ pub use behavior::{Behavior, Risk, UnknownName};
 pub use case::json_schema;
 pub use case::{Case, Turn};
 pub use contract::{Contract, ContractError, Matching, Meaning, Rule, WordCounting};
+pub use conversations::{Conversations, units, units_with};
 pub use json::{parse_json, standard_json};
 pub use jsonl::{JsonLines, Line, parse_cases, read_cases, write_json_line};
 pub use limits::Limits;

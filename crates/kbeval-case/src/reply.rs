@@ -44,6 +44,9 @@ pub struct Reply {
     /// How long the call took.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<f64>,
+    /// How long a streamed reply took to begin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_token_ms: Option<f64>,
     /// What the call cost, in the currency of the user's prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost: Option<f64>,
@@ -79,6 +82,7 @@ impl Reply {
         "output_tokens",
         "choice_logprobs",
         "extra",
+        "first_token_ms",
     ];
 
     /// A reply with only a text. The other fields are public.
@@ -172,6 +176,7 @@ impl Reply {
             ("tool_calls", value) => self.tool_calls = Some(value),
             ("finish_reason", value) => self.finish_reason = typed(value)?,
             ("latency_ms", value) => self.latency_ms = amount(value)?,
+            ("first_token_ms", value) if value.as_f64() >= Some(0.0) => self.first_token_ms = value.as_f64(),
             ("cost", value) => self.cost = amount(value)?,
             ("input_tokens", value) => self.input_tokens = typed(value)?,
             ("output_tokens", value) => self.output_tokens = typed(value)?,

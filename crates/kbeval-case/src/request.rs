@@ -34,6 +34,9 @@ pub struct Request {
     /// Continuations whose log-probabilities the target may return.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// Those of the user's own columns that the target asked for by name. They are no part of its JSON.
+    #[serde(skip)]
+    pub extra: std::collections::BTreeMap<String, serde_json::Value>,
 }
 
 impl Request {
@@ -50,6 +53,7 @@ impl Request {
             history: Vec::new(),
             role: None,
             choices: Vec::new(),
+            extra: Default::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Behavior, Case, Contract, Limits, Problem, Problems};
+use crate::{Behavior, Case, Contract, Conversations, Limits, Problem, Problems};
 
 impl Case {
     /// Everything that makes this case unusable; empty when it is sound.
@@ -93,5 +93,6 @@ pub fn validate_cases(cases: &[Case], contract: &Contract, limits: &Limits) -> R
             problems.push(problem("behavior", &cause));
         }
     }
+    problems.extend(Conversations::with_problems(cases).1);
     Problems::check(problems)
 }

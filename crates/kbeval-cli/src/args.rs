@@ -34,6 +34,16 @@ pub(crate) enum Command {
     },
     /// Run cases against an assistant, score the replies and check the gates. The same command again resumes
     Run(Box<RunArgs>),
+    /// Ask the assistant one question, and show what was sent, what came back and what was read from it
+    Try {
+        /// What to ask
+        question: String,
+        /// Who is asking
+        #[arg(long)]
+        role: Option<String>,
+        #[command(flatten)]
+        target: Box<TargetArgs>,
+    },
     /// Score replies that were recorded elsewhere
     Score {
         #[command(flatten)]

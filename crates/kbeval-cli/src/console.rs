@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::Result;
 
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let escape = |c: char| if c.is_control() && c != '\n' { c.escape_default().collect() } else { c.to_string() };
     text.chars().map(escape).collect()
 }

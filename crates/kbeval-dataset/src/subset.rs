@@ -1,6 +1,8 @@
 //! Smaller sets, for smoke tests.
 
-use kbeval_case::{Behavior, Case, Problem};
+use std::collections::HashSet;
+
+use kbeval_case::{Behavior, Case, Conversations, Problem};
 use sha2::{Digest, Sha256};
 
 /// A number that the texts fix for ever.
@@ -12,8 +14,8 @@ pub(crate) fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> u64 {
 /// The cases that meet a condition such as `risk=high` or `behavior=REFUSE,ESCALATE`.
 ///
 /// The fields are `id`, `behavior`, `risk`, `topic`, `role`, `tag`, `group` and `owner`. Letter case is ignored.
-/// A value that no case has is an error, so a slip cannot leave cases out.
-pub fn filter(mut cases: Vec<Case>, condition: &str) -> Result<Vec<Case>, Problem> {
+/// A value that no case has is an error, so a slip cannot leave cases out. Conversations stay whole.
+pub fn filter(cases: Vec<Case>, condition: &str) -> Result<Vec<Case>, Problem> {
     let fault = |cause: String| Problem::new(format_args!("the filter {condition}"), cause);
     let (field, wanted) = condition.split_once('=').ok_or_else(|| fault("write it as FIELD=VALUE".into()))?;
     let field = field.trim().to_lowercase();
@@ -33,13 +35,28 @@ pub fn filter(mut cases: Vec<Case>, condition: &str) -> Result<Vec<Case>, Proble
     if let Some(absent) = wanted.iter().find(|wanted| !cases.iter().any(|case| case.is_in(dimension, wanted))) {
         return Err(fault(format!("no case has {absent:?}")));
     }
-    cases.retain(|case| wanted.iter().any(|wanted| case.is_in(dimension, wanted)));
-    Ok(cases)
+    let chosen =
+        (0..cases.len()).filter(|at| wanted.iter().any(|wanted| cases[*at].is_in(dimension, wanted))).collect();
+    Ok(with_their_conversations(cases, chosen))
 }
 
 /// `size` cases at random, in their order. The seed and the ids alone decide, so editing a case changes nothing.
+///
+/// A conversation is drawn whole, and counts as one.
 pub fn sample(cases: Vec<Case>, size: usize, seed: u64) -> Vec<Case> {
-    draw(cases, size, seed, |case| &case.id)
+    let conversations = Conversations::of(&cases);
+    let firsts =
+        (0..cases.len()).filter(|at| conversations.previous(*at).is_none()).map(|at| (at, cases[at].id.as_str()));
+    let chosen = draw(firsts.collect(), size, seed, |(_, id)| id).into_iter().map(|(at, _)| at).collect();
+    with_their_conversations(cases, chosen)
+}
+
+/// The cases at these positions, and every other turn of their conversations.
+fn with_their_conversations(cases: Vec<Case>, chosen: Vec<usize>) -> Vec<Case> {
+    let conversations = Conversations::of(&cases);
+    let firsts: HashSet<usize> = chosen.into_iter().map(|at| conversations.first(at)).collect();
+    let kept: HashSet<usize> = firsts.into_iter().flat_map(|first| conversations.turns_from(first)).collect();
+    cases.into_iter().enumerate().filter(|(at, _)| kept.contains(at)).map(|(_, case)| case).collect()
 }
 
 pub(crate) fn draw<T>(items: Vec<T>, size: usize, seed: u64, name: impl Fn(&T) -> &str) -> Vec<T> {

@@ -82,7 +82,8 @@ pub fn with_derived(cases: Vec<Case>, derive: impl Fn(&Case) -> Vec<Case>) -> Ve
     let ids: std::collections::HashSet<String> = cases.iter().map(|case| case.id.clone()).collect();
     let mut all = Vec::new();
     for case in cases {
-        let derived = derive(&case);
+        // A copy of a later turn would be a second next turn.
+        let derived = if case.follows.is_some() { Vec::new() } else { derive(&case) };
         all.push(case);
         all.extend(derived.into_iter().filter(|derived| !ids.contains(&derived.id)));
     }

@@ -1,6 +1,6 @@
 //! One pass over a run, into a few bytes a case from which any slice can be measured.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use kbeval_case::{Behavior, Case, Passage, Reply};
 use kbeval_retrieval::{Judgments, Metric, Ranking};
@@ -35,6 +35,7 @@ pub(crate) struct Measures<'a> {
     /// For each check, its first error on a reply.
     pub(crate) first_errors: BTreeMap<String, String>,
     latencies: Sparse<f64>,
+    first_tokens: Sparse<f64>,
     /// Each retrieved list, as positions among the case's expected and then forbidden sources.
     rankings: Sparse<Ranking<u32>>,
     /// The outputs among those that reported no list, or one with a passage that has no id.
@@ -57,12 +58,13 @@ impl<'a> Measures<'a> {
     pub(crate) fn read(run: &'a Run) -> Result<Self, RunError> {
         let mut measures = Self {
             run,
-            units: units(run.cases()),
+            units: kbeval_case::units(run.cases()),
             shares: BTreeMap::new(),
             amounts: BTreeMap::new(),
             check_errors: BTreeMap::new(),
             first_errors: BTreeMap::new(),
             latencies: Vec::new(),
+            first_tokens: Vec::new(),
             rankings: Vec::new(),
             unranked: Vec::new(),
             reports_retrieval: false,
@@ -154,6 +156,7 @@ impl<'a> Measures<'a> {
         self.failures
             .extend((!score.pass).then_some((position, (score.first_failed_stage, score.outcome == Outcome::Error))));
         self.latencies.extend(reply.and_then(|reply| Some((position, reply.latency_ms?))));
+        self.first_tokens.extend(reply.and_then(|reply| Some((position, reply.first_token_ms?))));
         if let Some(cost) = reply.and_then(|reply| reply.cost) {
             self.amounts.entry(Amount::Cost).or_default().push((position, cost));
         }
@@ -177,7 +180,9 @@ impl<'a> Measures<'a> {
             let counts = || unit.iter().map(|case| self.count(&Share::Pass, *case));
             (unit[0], counts().all(|count| count.hits == count.of) || counts().all(|count| count.hits == 0))
         };
-        let groups: Vec<(u32, bool)> = self.units(&all).filter(|unit| unit.len() > 1).map(agrees).collect();
+        let is_rewordings =
+            |unit: &&[u32]| unit.len() > 1 && unit.iter().all(|case| self.case(*case).follows.is_none());
+        let groups: Vec<(u32, bool)> = self.units(&all).filter(is_rewordings).map(agrees).collect();
         groups.into_iter().for_each(|(case, agrees)| self.note(Share::GroupAgreement, case, agrees));
     }
 
@@ -251,6 +256,10 @@ impl<'a> Measures<'a> {
 
     pub(crate) fn latencies(&self, cases: &[u32]) -> Vec<f64> {
         cases.iter().flat_map(|case| of_case(&self.latencies, *case)).copied().collect()
+    }
+
+    pub(crate) fn first_tokens(&self, cases: &[u32]) -> Vec<f64> {
+        cases.iter().flat_map(|case| of_case(&self.first_tokens, *case)).copied().collect()
     }
 
     /// A metric's value for each output. One that failed, or reports no search results, has found nothing.
@@ -327,13 +336,4 @@ pub(crate) fn pool(counts: impl Iterator<Item = Count>) -> Option<Tally> {
 
 pub(crate) fn average(values: &[f64]) -> Option<f64> {
     (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
-}
-
-fn units(cases: &[Case]) -> Vec<u32> {
-    let mut firsts: HashMap<&str, Option<u32>> =
-        cases.iter().filter_map(|case| Some((case.group.as_deref()?, None))).collect();
-    let first = |(position, case): (u32, &Case)| {
-        firsts.get_mut(case.unit()).map_or(position, |first| *first.get_or_insert(position))
-    };
-    (0..).zip(cases).map(first).collect()
 }

@@ -105,6 +105,8 @@ pub struct Figures {
     pub same_label: Option<Rate>,
     /// How long the calls took.
     pub latency: Option<Latency>,
+    /// How long streamed replies took to begin.
+    pub first_token: Option<Latency>,
     /// What they cost.
     pub cost: Option<Cost>,
 }
@@ -297,6 +299,7 @@ impl Figures {
             identical_text: rate(Share::IdenticalText),
             same_label: rate(Share::SameLabel),
             latency: latency(measures.latencies(cases), outputs, manifest.generation.batch_cases.is_some()),
+            first_token: latency(measures.first_tokens(cases), outputs, false),
             cost: per_question.map(|per_question| Cost {
                 unknown: outputs - costs.len() as u64,
                 per_question,

@@ -17,6 +17,7 @@
 //! ```
 
 mod cache;
+mod calling;
 mod checksums;
 mod dispatch;
 mod entailments;
@@ -29,6 +30,7 @@ mod judgements;
 mod manifest;
 mod names;
 mod outputs;
+mod plan;
 mod rescoring;
 mod review;
 mod run;

@@ -1,14 +1,16 @@
 //! Finding the output that counts for each case and repeat, without holding the outputs in memory.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Case, Problem, SavedReply};
+use kbeval_case::{Case, Conversations, Problem, SavedReply};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::calling::after_turns;
 use crate::error::{At, Result};
 use crate::journal;
 
@@ -104,6 +106,26 @@ pub(crate) struct Reader<'a> {
 impl Reader<'_> {
     pub(crate) fn get(&mut self, case: usize, repeat: u32) -> Result<Option<SavedReply>> {
         self.index.get(case, repeat).map_or(Ok(None), |entry| self.read(entry))
+    }
+
+    /// The case as the assistant met it in this repeat: a later turn has the real replies before it as its history.
+    pub(crate) fn as_asked<'c>(
+        &mut self,
+        cases: &'c [Case],
+        conversations: &Conversations,
+        case: usize,
+        repeat: u32,
+    ) -> Result<Cow<'c, Case>> {
+        if conversations.previous(case).is_none() {
+            return Ok(Cow::Borrowed(&cases[case]));
+        }
+        let mut said = Vec::new();
+        for turn in conversations.turns_from(conversations.first(case)).take_while(|turn| *turn != case) {
+            said.extend(
+                self.get(turn, repeat)?.and_then(|saved| saved.result.ok()).map(|reply| (&cases[turn], reply.text)),
+            );
+        }
+        Ok(Cow::Owned(after_turns(&cases[case], said.iter().map(|(turn, reply)| (*turn, reply.as_str())))))
     }
 
     /// The replies of the earlier attempts at one output.

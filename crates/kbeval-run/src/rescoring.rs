@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kbeval_case::{Case, Problem, Reply, Request};
+use kbeval_case::{Case, Conversations, Problem, Reply, Request};
 use kbeval_score::{EntailmentModel, RULES_VERSION, Rubric, Scorer, Verdict};
 
 use crate::error::Result;
@@ -31,7 +31,7 @@ impl Scorer for Recorded {
 }
 
 pub(crate) fn same_request(a: &Case, b: &Case) -> bool {
-    Request::for_case(a, "", 1, 0) == Request::for_case(b, "", 1, 0)
+    a.follows == b.follows && Request::for_case(a, "", 1, 0) == Request::for_case(b, "", 1, 0)
 }
 
 impl Run {
@@ -101,9 +101,11 @@ impl Run {
 
         let cases = self.with_keys_of(newer).unwrap_or_else(|| self.cases.clone());
         let mut reader = self.index.reader()?;
+        let conversations = Conversations::of(&cases);
         let mut scores = Vec::new();
-        for (position, (result, case)) in self.results()?.zip(&cases).enumerate() {
+        for (position, result) in self.results()?.enumerate() {
             for output in result?.outputs {
+                let case = &*reader.as_asked(&cases, &conversations, position, output.repeat)?;
                 let mut score = match output.reply() {
                     Some(reply) => rubric.rescore(case, reply, &output.score),
                     None => rubric.score_error(case, "there is no reply"),

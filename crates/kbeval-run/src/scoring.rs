@@ -1,10 +1,11 @@
 //! From saved outputs to `scores.ndjson`, a few at a time.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use kbeval_case::{Case, SavedReply, write_json_line};
+use kbeval_case::{Case, Conversations, SavedReply, write_json_line};
 use kbeval_score::{EntailmentModel, Rubric, Score};
 use serde::Serialize;
 
@@ -23,7 +24,7 @@ struct Record<'a> {
 }
 
 struct Slot<'a> {
-    case: &'a Case,
+    case: Cow<'a, Case>,
     repeat: u32,
     saved: Option<SavedReply>,
     superseded: Vec<SavedReply>,
@@ -33,11 +34,11 @@ struct Slot<'a> {
 impl Slot<'_> {
     fn score(&mut self, rubric: &Rubric) {
         self.score = match self.saved.as_ref().map(|saved| &saved.result) {
-            Some(Ok(reply)) => rubric.score(self.case, reply),
-            Some(Err(cause)) => rubric.score_error(self.case, &format!("the call failed: {cause}")),
-            None => rubric.score_error(self.case, "there is no reply"),
+            Some(Ok(reply)) => rubric.score(&self.case, reply),
+            Some(Err(cause)) => rubric.score_error(&self.case, &format!("the call failed: {cause}")),
+            None => rubric.score_error(&self.case, "there is no reply"),
         };
-        add_superseded(rubric, &mut self.score, self.case, &self.superseded);
+        add_superseded(rubric, &mut self.score, &self.case, &self.superseded);
     }
 }
 
@@ -88,12 +89,19 @@ impl Runner<'_> {
         let total = cases.len() as u64 * u64::from(repeats);
         let mut keys = (0..cases.len()).flat_map(|case| (1..=repeats).map(move |repeat| (case, repeat)));
         let mut reader = index.reader()?;
+        let conversations = Conversations::of(cases);
         let mut done = 0;
         while done < total {
             let mut slots = Vec::new();
             for (case, repeat) in keys.by_ref().take(16 * threads) {
                 let (saved, superseded) = (reader.get(case, repeat)?, reader.superseded(case, repeat)?);
-                slots.push(Slot { case: &cases[case], repeat, saved, superseded, score: Score::unscored() });
+                slots.push(Slot {
+                    case: reader.as_asked(cases, &conversations, case, repeat)?,
+                    repeat,
+                    saved,
+                    superseded,
+                    score: Score::unscored(),
+                });
             }
             self.score_slots(&mut slots, threads);
             for scorer in self.rubric.scorers() {

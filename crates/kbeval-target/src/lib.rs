@@ -21,6 +21,7 @@ mod http;
 mod openai;
 mod prices;
 mod reasoning;
+mod session;
 mod target;
 #[cfg(any(feature = "http", feature = "openai"))]
 mod web;
@@ -30,9 +31,12 @@ pub use call::CallLimits;
 #[cfg(feature = "command")]
 pub use command::CommandTarget;
 #[cfg(feature = "http")]
-pub use http::{HttpBuilder, HttpTarget};
+pub use http::{HttpBuilder, HttpTarget, SessionSettings, StreamSettings};
 #[cfg(feature = "openai")]
 pub use openai::{OpenAiBuilder, OpenAiTarget};
 pub use prices::Prices;
 pub use reasoning::split_reasoning;
+pub use session::{Session, Transcript};
 pub use target::{HIDDEN, Target, TargetError, from_fn};
+#[cfg(any(feature = "http", feature = "openai"))]
+pub use web::{JsonPaths, OAuth};

@@ -3,7 +3,7 @@
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use crate::{Target, TargetError};
+use crate::{Session, Target, TargetError};
 
 /// What a target's calls cost, in any one currency.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -55,6 +55,14 @@ impl<T> Priced<T> {
 impl<T: Target> Target for Priced<T> {
     fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
         self.target.answer(request).map(|reply| self.prices.charge(reply))
+    }
+
+    fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        self.target.answer_turn(request, session).map(|reply| self.prices.charge(reply))
+    }
+
+    fn extra_columns(&self) -> Vec<String> {
+        self.target.extra_columns()
     }
 
     fn answer_batch(&self, requests: &[Request]) -> Vec<Result<Reply, TargetError>> {

@@ -6,10 +6,23 @@ use std::sync::Arc;
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
+use crate::Session;
+
 /// Something that answers requests. It may be called from several threads at once.
 pub trait Target: Send + Sync {
     /// Answers one request.
     fn answer(&self, request: &Request) -> Result<Reply, TargetError>;
+
+    /// Answers one turn of a conversation. The request has the earlier turns as its history, which is all that a
+    /// target without sessions of its own needs.
+    fn answer_turn(&self, request: &Request, _session: &mut Session) -> Result<Reply, TargetError> {
+        self.answer(request)
+    }
+
+    /// The user's own columns that it sends. A request holds no other.
+    fn extra_columns(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Everything that shapes its replies, such as a model's commit or an endpoint, and never a secret.
     ///
@@ -93,6 +106,14 @@ macro_rules! forward {
         impl<T: Target + ?Sized> Target for $pointer {
             fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
                 (**self).answer(request)
+            }
+
+            fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+                (**self).answer_turn(request, session)
+            }
+
+            fn extra_columns(&self) -> Vec<String> {
+                (**self).extra_columns()
             }
 
             fn describe(&self) -> Value {

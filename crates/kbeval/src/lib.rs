@@ -29,6 +29,7 @@ mod scoring;
 pub mod settings;
 mod starter;
 mod suite;
+mod trial;
 
 pub use kbeval_case::{self as case, Behavior, Case, Contract, Passage, Reply, Request};
 pub use kbeval_dataset as dataset;
@@ -53,3 +54,4 @@ pub use self::saved::Calibrated;
 pub use self::settings::Settings;
 pub use self::starter::init;
 pub use self::suite::Suite;
+pub use self::trial::Trial;

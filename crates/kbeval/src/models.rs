@@ -10,11 +10,6 @@ use crate::error::{Error, Result};
 use crate::event::Listener;
 use crate::settings::TargetSettings;
 
-#[cfg(any(feature = "t5", feature = "meaning"))]
-fn setting<T: serde::de::DeserializeOwned>(name: &str, value: impl Into<serde_json::Value>) -> Result<T> {
-    serde_json::from_value(value.into()).map_err(|error| Error::settings(format!("`{name}`: {error}")))
-}
-
 #[cfg(feature = "t5")]
 pub(crate) fn t5(
     model: &str,
@@ -25,11 +20,11 @@ pub(crate) fn t5(
     let failed = |error: kbeval_t5::T5Error| Error::Model(error.to_string());
     let mut parameters = settings.parameters.clone();
     parameters.entry("max_new_tokens").or_insert(max_new_tokens.into());
-    let decoding: kbeval_t5::Decoding = setting("parameters", parameters)?;
+    let decoding: kbeval_t5::Decoding = crate::settings::typed("parameters", parameters)?;
     decoding.validate().map_err(failed)?;
     let listener = listener.clone();
     let mut loader = kbeval_t5::T5::loader(model)
-        .precision(setting("precision", settings.precision.as_deref().unwrap_or("f32"))?)
+        .precision(crate::settings::typed("precision", settings.precision.as_deref().unwrap_or("f32"))?)
         .on_download(move |file| {
             listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
         });
@@ -52,7 +47,7 @@ pub(crate) fn entailment(meaning: &Meaning, listener: &Listener) -> Result<Arc<d
         listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
     });
     if let Some(precision) = &meaning.precision {
-        loader = loader.precision(setting("precision", precision.as_str())?);
+        loader = loader.precision(crate::settings::typed("precision", precision.as_str())?);
     }
     let advice = "The contract `meaning` cannot do without its model. Name a folder that holds it as `model` under \
                   [meaning], or judge by rules alone with the contract `plain`";

@@ -18,6 +18,9 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
     match command {
         Command::Init { folder } => run::init(&folder, json).map(done),
         Command::Run(args) => run::run(&args, settings()?, json),
+        Command::Try { question, role, target } => {
+            run::try_question(&question, role.as_deref(), &target, settings()?, json).map(done)
+        }
         Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), settings()?, json),
         Command::Rescore { run, scoring } => run::rescore(&run, &scoring, settings()?, json),
         Command::Verify { run } => report::verify(&run, json),

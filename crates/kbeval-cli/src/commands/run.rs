@@ -5,7 +5,7 @@ use std::path::Path;
 use kbeval::{Evaluation, Settings, Suite};
 
 use super::report::decide;
-use crate::args::{RunArgs, ScoringArgs};
+use crate::args::{RunArgs, ScoringArgs, TargetArgs};
 use crate::console::{self, say};
 use crate::{Done, Result, progress};
 
@@ -43,6 +43,19 @@ pub(super) fn run(args: &RunArgs, mut settings: Settings, json: bool) -> Result<
         suite = suite.retry_errors();
     }
     finish(&suite.run()?, &args.scoring, json)
+}
+
+pub(super) fn try_question(
+    question: &str,
+    role: Option<&str>,
+    target: &TargetArgs,
+    mut settings: Settings,
+    json: bool,
+) -> Result {
+    target.apply(&mut settings);
+    let trial = progress::suite(settings).try_question(question, role)?;
+    console::show(json, &trial, console::escaped(&trial.to_string()))?;
+    if trial.reply.is_some() { Ok(()) } else { Err("no reply was read".into()) }
 }
 
 pub(super) fn score(args: &ScoringArgs, replies: Option<&Path>, mut settings: Settings, json: bool) -> Result<Done> {

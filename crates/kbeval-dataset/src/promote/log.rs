@@ -1,6 +1,7 @@
 //! The conversations of a production log, and why each may be worth a look.
 
-use serde_json::Value;
+use kbeval_case::{Passage, Reply};
+use serde_json::{Value, json};
 
 use crate::read::cells::truth;
 use crate::read::fields::Fields;
@@ -16,6 +17,8 @@ pub(super) struct Logged {
     pub(super) reply: String,
     pub(super) history: String,
     pub(super) role: String,
+    /// The documents that were retrieved, one a line.
+    pub(super) sources: String,
     pub(super) rating: Option<String>,
     pub(super) handed_over: bool,
 }
@@ -33,6 +36,10 @@ impl Logged {
         };
         let rating = own(&RATING);
         let own_handover = own(&HANDED_OVER);
+        let passages = fields
+            .take("retrieved", |list| Ok(serde_json::from_value::<Reply>(json!({"text": "", "retrieved": list})).ok()));
+        let passages = passages.flatten().and_then(|reply| reply.retrieved).unwrap_or_default();
+        let sources = passages.iter().filter_map(Passage::document).collect::<Vec<_>>().join("\n");
         let mut take = |field| fields.take(field, |value| Ok(text(value)));
         let [question, reply, history, role] =
             ["question", "text", "history", "role"].map(|field| take(field).unwrap_or_default());
@@ -44,7 +51,7 @@ impl Logged {
             }
             None => false,
         };
-        Self { spot: fields.spot.clone(), question, reply, history, role, rating, handed_over }
+        Self { spot: fields.spot.clone(), question, reply, history, role, sources, rating, handed_over }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::read::record::{Record, is_blank};
 use crate::subset::draw;
 use crate::{CaseSet, Reader};
 
-const HEADER: [&str; 12] = [
+const HEADER: [&str; 13] = [
     "failed",
     "question",
     "logged_reply",
@@ -30,9 +30,10 @@ const HEADER: [&str; 12] = [
     "chosen_because",
     "history",
     "role",
+    "logged_sources",
 ];
 /// The columns that serve the review alone. They may hold personal details, so no case keeps them.
-const FOR_REVIEW: [&str; 4] = ["failed", "loggedreply", "personaldetails", "chosenbecause"];
+const FOR_REVIEW: [&str; 5] = ["failed", "loggedsources", "loggedreply", "personaldetails", "chosenbecause"];
 const NOT_ANONYMISED: &str = "nothing was anonymised. Only likely e-mail addresses, phone and card numbers are flagged; read each row for names and the like";
 
 /// Logged conversations for a person to review.
@@ -137,6 +138,7 @@ fn review_row(logged: &Logged, reason: &str) -> [String; HEADER.len()] {
         "chosen_because" => format!("{reason} ({spot})"),
         "history" => history.clone(),
         "role" => role.clone(),
+        "logged_sources" => logged.sources.clone(),
         _ => String::new(),
     })
 }

@@ -34,7 +34,9 @@ pub(crate) fn shape(field: &str) -> Shape {
         "history" => Shape::Turns,
         "needs_all_sources" | "gold_context" | "must_cite" | "must_refuse" | "escalated" => Shape::Truth,
         "review_date" | "valid_from" => Shape::Date,
-        "latency_ms" | "cost" | "input_tokens" | "output_tokens" | "repeat" | "attempt" => Shape::Number,
+        "latency_ms" | "first_token_ms" | "cost" | "input_tokens" | "output_tokens" | "repeat" | "attempt" => {
+            Shape::Number
+        }
         "extra" | "tool_calls" | "choice_logprobs" => Shape::Json,
         _ => Shape::Text,
     }
@@ -55,7 +57,7 @@ pub(crate) fn convert(field: &str, value: Value, is_cell: bool) -> Result<Value,
     };
     match shape {
         Shape::Truth | Shape::Date | Shape::Number if says_nothing(text) => Ok(Value::Null),
-        Shape::Text if matches!(field, "risk" | "tolerance") && says_nothing(text) => Ok(Value::Null),
+        Shape::Text if matches!(field, "risk" | "tolerance" | "follows") && says_nothing(text) => Ok(Value::Null),
         Shape::Truth => truth(text).map(Value::from),
         Shape::Date => dates::read(text).map(Value::from),
         Shape::Number => number(text),
@@ -77,6 +79,8 @@ pub(crate) fn convert(field: &str, value: Value, is_cell: bool) -> Result<Value,
 pub(crate) fn fits(field: &str, value: &Value, is_cell: bool) -> bool {
     convert(field, value.clone(), is_cell).is_ok_and(|value| match field {
         "tolerance" => serde_json::from_value::<Option<Tolerance>>(value).is_ok(),
+        "follows" => value.is_string() || value.is_number() || value.is_null(),
+        "first_token_ms" => value.is_number() || value.is_null(),
         "history" => serde_json::from_value::<Vec<Turn>>(value).is_ok(),
         _ => value.is_boolean() || value.is_null(),
     })

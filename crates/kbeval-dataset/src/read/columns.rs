@@ -79,6 +79,29 @@ impl<'a> Columns<'a> {
         }
     }
 
+    /// Keeps `follows` as the user's own column where none of its values is a case's id.
+    pub(crate) fn keep_own_follows(&mut self, records: &Records, notes: &mut Notes) {
+        let values_of = |wanted: &str, even_if_mapped: bool| {
+            let mut is_it = BTreeMap::new();
+            let cells =
+                records.iter().flatten().flat_map(|record| &record.fields).filter(|(_, value)| !is_blank(value));
+            let cells = cells.filter(|(column, _)| {
+                *is_it.entry(column).or_insert_with(|| {
+                    self.field(column)
+                        .is_some_and(|(field, claim)| field == wanted && (even_if_mapped || claim != Claim::Mapped))
+                })
+            });
+            cells
+                .map(|(_, value)| value.as_str().map_or_else(|| value.to_string(), String::from))
+                .collect::<BTreeSet<_>>()
+        };
+        let follows = values_of("follows", false);
+        if self.purpose == Purpose::Cases && !follows.is_empty() && follows.is_disjoint(&values_of("id", true)) {
+            notes.warn("`follows` is kept as your own column, since none of its values is a case's id");
+            self.kept.insert("follows".into());
+        }
+    }
+
     pub(crate) fn knows(&self, column: &str) -> bool {
         self.field(column).is_some()
     }
@@ -102,7 +125,8 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn holds_ids(&self, column: &str) -> bool {
-        self.field(column).is_some_and(|(field, _)| matches!(field, "id" | "group") || shape(field) == Shape::Ids)
+        self.field(column)
+            .is_some_and(|(field, _)| matches!(field, "id" | "group" | "follows") || shape(field) == Shape::Ids)
     }
 
     /// What keeps a table with this header from being read, if anything.

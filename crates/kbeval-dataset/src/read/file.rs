@@ -40,5 +40,6 @@ pub(super) fn is_large_json_lines(file: &mut BufReader<File>) -> bool {
         && file.fill_buf().is_ok_and(|start| {
             std::str::from_utf8(start).map_or_else(|cut| cut.error_len().is_none(), |_| true)
                 && json::is_json_lines(start)
+                && !super::traces::is_otlp(start)
         })
 }

@@ -14,6 +14,7 @@ pub(crate) mod record;
 mod replies;
 mod reply;
 mod tables;
+mod traces;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -94,11 +95,13 @@ impl Reader {
         // A large set in kbeval's own format is not held twice. A pipe cannot be read a second time.
         if self.mappings.is_empty() && !self.is_format_1 && file::is_large_json_lines(&mut file) {
             match kbeval_case::parse_cases(&mut file, &name, &self.limits) {
-                Ok(cases) => return Ok(CaseSet { cases, ..CaseSet::default() }),
+                Ok(cases) if cases.iter().all(|case| case.follows.is_none()) => {
+                    return Ok(CaseSet { cases, ..CaseSet::default() });
+                }
                 Err(problems) if problems.iter().any(|problem| problem.cause.contains("the limit max_")) => {
                     return Err(problems);
                 }
-                Err(_) => (_, file) = file::open(path.as_ref())?,
+                _ => (_, file) = file::open(path.as_ref())?,
             }
         }
         self.parse_cases(&file::read_all(file, &name)?, &name)
@@ -136,10 +139,12 @@ impl Reader {
         notes: &mut Notes,
     ) -> Result<Records, Problem> {
         let records = match file::json_text(bytes, name)? {
+            Some(text) if traces::is_otlp(text.as_bytes()) => traces::read(&text, name, columns.purpose, notes)?,
             Some(text) => json::read(&text, name, &self.limits)?,
             None => tables::read(bytes, name, columns, &self.limits, notes)?,
         };
         columns.keep_own_columns(&records, notes);
+        columns.keep_own_follows(&records, notes);
         Ok(records)
     }
 

@@ -28,6 +28,7 @@ pub(crate) const CASE_FIELDS: &[(&str, &[&str])] = &[
     ("context", &["referencecontexts"]),
     ("gold_context", &[]),
     ("history", &["conversationhistory"]),
+    ("follows", &[]),
     ("role", &["userrole"]),
     ("scope", &[]),
     ("values", &[]),
@@ -61,7 +62,8 @@ const OTHER_FIELDS: &[(&str, &[&str])] = &[
 pub(crate) const SAVED_FIELDS: [&str; 5] = ["case_id", "repeat", "attempt", "error", "prompt"];
 
 /// Names that format 1 did not know, squashed. A user may have a column of their own with such a name.
-pub(crate) const LATER_NAMES: [&str; 3] = ["tolerance", "goldcontext", "conversationhistory"];
+pub(crate) const LATER_NAMES: [&str; 5] =
+    ["follows", "firsttokenms", "tolerance", "goldcontext", "conversationhistory"];
 
 /// A name without its case, spacing and punctuation.
 pub(crate) fn squash(name: &str) -> String {

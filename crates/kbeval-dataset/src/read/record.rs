@@ -12,6 +12,8 @@ pub(crate) enum Form {
     Cells,
     JsonLines,
     Json,
+    /// Made from the spans of one trace.
+    Trace,
 }
 
 pub(crate) struct Record {

@@ -8,7 +8,7 @@ use kbeval_case::{Case, JsonLines, Problem, Problems, SavedReply};
 use super::columns::Columns;
 use super::names::{Purpose, squash};
 use super::notes::{Notes, some_of};
-use super::record::Record;
+use super::record::{Form, Record};
 use super::{Reader, case, file, json, reply};
 
 impl Reader {
@@ -34,8 +34,18 @@ impl Reader {
             notes: Notes::default(),
             is_mapped: !self.mappings.is_empty(),
             questions: cases.iter().map(|case| (case.id.clone(), fingerprint(&case.question))).collect(),
+            askers: HashMap::new(),
+            traced: HashMap::new(),
+            unasked: 0,
             misplaced: Vec::new(),
         };
+        for case in cases {
+            reading
+                .askers
+                .entry(reading.questions[&case.id])
+                .and_modify(|only| *only = None)
+                .or_insert_with(|| Some(case.id.clone()));
+        }
         let records: Box<dyn Iterator<Item = Result<Record, Problem>>> = if file::is_large_json_lines(&mut file) {
             Box::new(json::lines(JsonLines::new(file, name.clone(), self.limits.max_record_bytes), name.clone()))
         } else {
@@ -64,6 +74,12 @@ struct Reading<'a> {
     is_mapped: bool,
     /// By the case's id.
     questions: HashMap<String, u64>,
+    /// The id of the case that asks each question; `None` where several do.
+    askers: HashMap<u64, Option<String>>,
+    /// How many traces each case has had. Each is a repeat.
+    traced: HashMap<String, u32>,
+    /// Traces of questions that no case asks.
+    unasked: usize,
     /// The cases that got a reply to another question.
     misplaced: Vec<String>,
 }
@@ -75,20 +91,37 @@ fn fingerprint(question: &str) -> u64 {
 
 impl Reading<'_> {
     fn reply(&mut self, record: Record) -> Result<Option<SavedReply>, Vec<Problem>> {
-        if !self.is_mapped && reply::is_native(&record) {
+        let is_trace = record.form == Form::Trace;
+        let is_later = |(name, _): &(String, _)| self.columns.is_format_1 && name == "first_token_ms";
+        if !self.is_mapped && reply::is_native(&record) && !record.fields.iter().any(is_later) {
             return reply::read_native(record).map(Some).map_err(|problem| vec![problem]);
         }
         let mut fields = self.columns.assign(record, &mut self.notes)?;
-        let id = case::id_of_reply(&mut fields, &mut self.notes);
         let asked = fields
             .known
             .get("question")
             .and_then(|(_, question)| question.as_str())
             .filter(|question| !question.is_empty());
-        if asked.zip(self.questions.get(&id)).is_some_and(|(asked, own)| fingerprint(asked) != *own) {
+        let asked = asked.map(fingerprint);
+        let mut id = case::id_of_reply(&mut fields, &mut self.notes);
+        if !fields.has("id") && !self.questions.is_empty() && !self.questions.contains_key(&id) {
+            match asked.and_then(|asked| self.askers.get(&asked)) {
+                Some(Some(only)) => id.clone_from(only),
+                Some(None) => fields.fault("question", "several cases ask it, so give the reply a `case_id`"),
+                None if is_trace => {
+                    self.unasked += 1;
+                    return Ok(None);
+                }
+                None => {}
+            }
+        }
+        if asked.zip(self.questions.get(&id)).is_some_and(|(asked, own)| asked != *own) {
             self.misplaced.push(id.clone());
         }
-        let reply = reply::read(&mut fields, &id, &mut self.notes);
+        let mut reply = reply::read(&mut fields, &id, &mut self.notes);
+        if let Some(reply) = reply.as_mut().filter(|_| is_trace) {
+            reply.repeat = *self.traced.entry(id).and_modify(|count| *count += 1).or_insert(1);
+        }
         fields.finish(reply)
     }
 
@@ -98,6 +131,9 @@ impl Reading<'_> {
                 "a reply was given to another question than that of its case; see {}",
                 some_of(&self.misplaced)
             ));
+        }
+        if self.unasked > 0 {
+            self.notes.warn(format!("traces of questions that no case asks were passed over: {}", self.unasked));
         }
         self.notes.warnings_of(file)
     }

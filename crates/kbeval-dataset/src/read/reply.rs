@@ -20,7 +20,7 @@ fn is_no_error(error: &Value) -> bool {
 /// Whether a record is a saved reply as kbeval writes it, with no column that needs interpreting.
 pub(super) fn is_native(record: &Record) -> bool {
     let names = || record.fields.iter().map(|(name, _)| name.as_str());
-    record.form != Form::Cells
+    matches!(record.form, Form::Json | Form::JsonLines)
         && !record.fields.iter().any(|(name, value)| name == "error" && is_no_error(value))
         && names().any(|name| name == "case_id")
         && names().all(|name| Reply::FIELDS.contains(&name) || SAVED_FIELDS.contains(&name))

@@ -67,3 +67,27 @@ fn later_fields_leave_a_users_own_column_alone() {
     let own = read("question,answers,tolerance,conversation history\nA?,1,2,see ticket\nB?,2,strict,\n");
     assert_eq!((own.cases[0].tolerance, own.cases[0].extra.len(), own.warnings.len()), (None, 2, 2));
 }
+
+#[test]
+fn follows_is_the_users_own_unless_it_names_a_case() {
+    let sheet =
+        |follows: &str| read(&format!("id,question,answers,follows\na,A?,1,\nb,B?,2,{follows}\n")).cases.remove(1);
+    assert_eq!((sheet("a").follows.as_deref(), sheet("policy 7").extra.len()), (Some("a"), 1));
+}
+
+#[test]
+fn traces_give_question_reply_and_passages() {
+    let traces = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/traces/otlp.jsonl");
+    let cases = read("id,question,answers\ntrash,How long is the trash kept?,45 days\nfee,What is the late fee?,$25\ndown,Is it down?,No").cases;
+    let (reader, mut warnings) = (Reader::new(), Vec::new());
+    let replies: Vec<_> =
+        reader.replies_to(traces, &cases, |warning| warnings.push(warning)).unwrap().map(Result::unwrap).collect();
+    let read = |at: usize| {
+        let reply = replies[at].result.as_ref().unwrap();
+        (&*replies[at].case_id, &*reply.text, reply.retrieved.as_ref().unwrap()[0].document().unwrap())
+    };
+    assert_eq!([read(0), read(1)], [("trash", "For 45 days.", "retention.md"), ("fee", "It is $25.", "billing")]);
+    assert!(replies[2].result.is_err() && warnings.len() == 2, "{warnings:?}");
+    let sample = reader.sample_log(traces, 10, 1).unwrap().table;
+    assert!(sample.rows.len() == 4 && sample.rows[0].cells.contains(&"retention.md".into()));
+}

@@ -54,7 +54,8 @@ struct Candidate {
 
 /// One output of each unit at random, then a systematic sample of those, in proportion to their weights.
 pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Vec<Item>, RunError> {
-    let (mut random, mut units) = (Random::new(seed), BTreeMap::<&str, (Candidate, usize)>::new());
+    let (mut random, mut units) = (Random::new(seed), BTreeMap::<u32, (Candidate, usize)>::new());
+    let unit_of = kbeval_case::units(run.cases());
     for (case, result) in run.results()?.enumerate() {
         let result = result?;
         for (output, (status, unsure)) in
@@ -68,7 +69,7 @@ pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Ve
                 case,
                 repeat: output.repeat,
             };
-            let (kept, seen) = units.entry(result.case.unit()).or_insert((candidate, 0));
+            let (kept, seen) = units.entry(unit_of[case]).or_insert((candidate, 0));
             *seen += 1;
             if random.below(*seen) == 0 {
                 *kept = candidate;

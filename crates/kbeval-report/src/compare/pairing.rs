@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kbeval_case::{Case, Problem};
+use kbeval_case::{Case, Conversations, Problem};
 use kbeval_run::{Run, RunError};
 use kbeval_stats::{Confidence, PairedPasses, PairedT, paired_passes, paired_t};
 
@@ -60,7 +60,12 @@ impl<'a> Pairing<'a> {
                 |at: &u32| is_rescoring || before.case(*at) == case || before.case(*at).essence() == case.essence();
             positions.get(case.id.as_str()).copied().filter(is_same)
         };
-        let partners: Vec<_> = new.cases().iter().map(partner).collect();
+        let mut partners: Vec<_> = new.cases().iter().map(partner).collect();
+        // A turn is the same only after the same earlier turns.
+        let conversations = Conversations::of(new.cases());
+        for changed in (0..partners.len()).filter(|at| partners[*at].is_none()).collect::<Vec<_>>() {
+            conversations.turns_from(changed).for_each(|turn| partners[turn] = None);
+        }
         if partners.iter().all(Option::is_none) {
             return Err(fault("they share no case with the same id, request and answer key".into()));
         }

@@ -51,7 +51,11 @@ impl Judge<'_> {
             Claim::Cases(least) => {
                 let units = measures.units(&cases).count() as u64;
                 let measured = count(units, "case")
-                    + if units < cases.len() as u64 { ", with each group of rewordings as one" } else { "" };
+                    + if units < cases.len() as u64 {
+                        ", with each conversation or group of rewordings as one"
+                    } else {
+                        ""
+                    };
                 return Ok(if units >= *least { Finding::Met(measured) } else { Finding::TooFew(measured, *least) });
             }
             _ if cases.is_empty() => return Err("no case is in this slice".into()),
@@ -78,6 +82,7 @@ impl Judge<'_> {
             Measure::Share(share) => ShareGate { measures: self.measures, share, limit, cases }.outcome(),
             Measure::Retrieval(metric) => self.retrieval(*metric, limit, cases),
             Measure::Mean(amount) => self.mean(amount, limit, cases),
+            Measure::FirstToken(percentile) => self.time(self.measures.first_tokens(cases), *percentile, limit, cases),
             Measure::Latency(percentile) => self.time(self.measures.latencies(cases), *percentile, limit, cases),
         }
     }

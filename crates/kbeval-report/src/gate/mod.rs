@@ -67,6 +67,8 @@ enum Measure {
     Retrieval(Metric),
     /// A percentile, in milliseconds.
     Latency(f64),
+    /// The same, of the time to the first token.
+    FirstToken(f64),
 }
 
 impl Gates {

@@ -13,7 +13,7 @@ const FORMS: &str = "write it like one of: \"pass rate is at least 90%\", \"wron
 pub(super) fn metrics() -> String {
     let shares = SHARES.map(|(name, _)| name).join(", ");
     format!(
-        "the metrics are {shares}, CHECK rate, CHECK score, success@3 and the other retrieval metrics, median latency, p95 latency and cost per question"
+        "the metrics are {shares}, CHECK rate, CHECK score, success@3 and the other retrieval metrics, median latency, p95 latency, p95 time to first token and cost per question"
     )
 }
 
@@ -80,12 +80,12 @@ fn threshold(words: &[&str], written: &[&str]) -> Result<Claim, String> {
     let amount = amount.concat();
     let (digits, unit) = amount.split_at(amount.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(amount.len()));
     let value = match (&measure, number(digits)?, unit) {
-        (Measure::Latency(_), ..) if surely => {
+        (Measure::Latency(_) | Measure::FirstToken(_), ..) if surely => {
             return Err("a latency percentile has no interval, so leave out \"surely\"".into());
         }
-        (Measure::Latency(_), value, "ms") => value,
-        (Measure::Latency(_), value, "s" | "second" | "seconds") => value * 1e3,
-        (Measure::Latency(_), ..) => return Err("give the time in ms or s".into()),
+        (Measure::Latency(_) | Measure::FirstToken(_), value, "ms") => value,
+        (Measure::Latency(_) | Measure::FirstToken(_), value, "s" | "second" | "seconds") => value * 1e3,
+        (Measure::Latency(_) | Measure::FirstToken(_), ..) => return Err("give the time in ms or s".into()),
         (Measure::Mean(_), value, "") => value,
         (Measure::Mean(Amount::Cost), ..) => {
             return Err("give the cost as a plain number, in the currency of your prices".into());
@@ -114,6 +114,8 @@ fn measure(words: &[&str], written: &[&str]) -> Result<Measure, String> {
         ["cost", "per", "question"] => Some(Measure::Mean(Amount::Cost)),
         ["median", "latency"] => Some(Measure::Latency(50.0)),
         [word, "latency"] => percentile(word).map(Measure::Latency),
+        ["median", "first", "token"] | ["median", "time", "to", "first", "token"] => Some(Measure::FirstToken(50.0)),
+        [word, "first", "token"] | [word, "time", "to", "first", "token"] => percentile(word).map(Measure::FirstToken),
         [_, .., "rate"] => Some(Measure::Share(Share::Check(check()))),
         [_, .., "score"] => Some(Measure::Mean(Amount::Value(check()))),
         _ => name.parse().ok().map(Measure::Retrieval),

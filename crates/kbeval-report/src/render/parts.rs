@@ -188,5 +188,9 @@ pub(super) fn time_and_cost(summary: &Summary) -> Vec<String> {
         );
         format!("Judge {name}: {}, {total}.", count(cost.calls, "call"))
     });
-    [latency, cost].into_iter().chain(judges).collect()
+    let first_token = summary
+        .overall
+        .first_token
+        .map(|time| format!("Time to first token: median {}, p95 {}.", milliseconds(time.p50), milliseconds(time.p95)));
+    [latency].into_iter().chain(first_token).chain([cost]).chain(judges).collect()
 }

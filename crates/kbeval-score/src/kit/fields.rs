@@ -47,7 +47,7 @@ enum Fate {
 fn case_fields() -> Value {
     json!({
         "also_accept": ["ESCALATE"], "context": ["A passage with no id.", {"id": "p9", "text": "Another.", "source": "faq.md"}],
-        "gold_context": true, "history": [{"role": "user", "text": "Hello"}, {"role": "assistant", "text": "Hi"}], "role": "guest",
+        "gold_context": true, "history": [{"role": "user", "text": "Hello"}, {"role": "assistant", "text": "Hi"}], "follows": "earlier", "role": "guest",
         "answers": ["Yes", "The owner approves it."], "tolerance": "2%", "required_facts": ["a receipt"],
         "forbidden_claims": ["it is free"], "scope": ["region"], "values": ["7", "9"], "action": ["export"], "canaries": ["JADE-41-MOSS"],
         "expected_sources": {"faq": 2, "old": 0}, "needs_all_sources": true, "forbidden_sources": ["payroll"], "must_cite": true,
@@ -60,7 +60,7 @@ fn reply_fields() -> Value {
     let passages = json!(["faq", {"text": "A passage with no id."}, {"id": "p9", "text": "Another.", "source": "faq.md", "score": 0.5}]);
     json!({
         "retrieved": passages, "picked": passages, "citations": passages, "extracts": ["an extract"], "escalated": true,
-        "reasoning": "Let me see.", "tool_calls": [{"name": "search"}], "finish_reason": "length", "latency_ms": 0.0, "cost": 0.0,
+        "reasoning": "Let me see.", "tool_calls": [{"name": "search"}], "finish_reason": "length", "latency_ms": 0.0, "first_token_ms": 0.0, "cost": 0.0,
         "input_tokens": 9, "output_tokens": 0, "choice_logprobs": [-0.5], "extra": {"model": "m"},
     })
 }

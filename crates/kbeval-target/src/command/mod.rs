@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use self::process::{Process, without_keys};
 use crate::call::{Canceller, Received, Watch, excerpt, milliseconds, reported_error};
-use crate::{CallLimits, Target, TargetError};
+use crate::{CallLimits, Session, Target, TargetError};
 
 /// A shell command that reads one JSON request a line and prints one JSON reply a line.
 ///
@@ -101,6 +101,10 @@ impl CommandTarget {
 
 impl Target for CommandTarget {
     fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.answer_turn(request, &mut Session::default())
+    }
+
+    fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
         let watch = self.canceller.watch();
         let line = serde_json::to_string(request).map_err(TargetError::failed)?;
         let mut reused = self.reuse(request.repeat, &watch)?;
@@ -109,7 +113,12 @@ impl Target for CommandTarget {
             let started = Instant::now();
             let mut process = reused.take().map_or_else(|| self.start(), Ok)?;
             process.send(&line);
-            let cause = match process.next_line(self.limits.timeout, &watch)? {
+            session.note_sent(|| line.clone());
+            let received = process.next_line(self.limits.timeout, &watch)?;
+            if let Received::Message(line) = &received {
+                session.note_received(|| without_keys(line));
+            }
+            let cause = match received {
                 Received::Message(line) if line.len() > self.limits.max_record_bytes => self.limits.too_long(),
                 Received::Message(line) => match parse(&without_keys(&line), request) {
                     Printed::Nonsense(cause) => {

@@ -1,15 +1,23 @@
-//! Any HTTP API that takes and returns JSON.
+//! Any HTTP API that takes JSON, and returns JSON or a stream.
 
-mod mapping;
+mod builder;
+mod session;
+mod stream;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use self::mapping::Mapping;
-use crate::web::{Call, Client, Filler, placeholders, strings};
-use crate::{CallLimits, HIDDEN, Target, TargetError};
+pub use self::builder::HttpBuilder;
+use self::session::Captures;
+pub use self::session::SessionSettings;
+use self::stream::Stream;
+pub use self::stream::StreamSettings;
+use crate::call::{excerpt, reported_error};
+use crate::web::{Body, Call, Client, Filler, Format, Mapping, PASSAGE_LISTS, Replay, Templates, propose};
+use crate::{HIDDEN, Session, Target, TargetError};
 
 /// An assistant behind HTTP. By default it is posted a [`Request`] and returns a [`Reply`].
 ///
@@ -26,97 +34,51 @@ pub struct HttpTarget {
     settings: HttpBuilder,
     body: Value,
     mapping: Mapping,
+    stream: Option<Stream>,
+    captures: Captures,
     client: Client,
-    /// The placeholders that the templates use.
-    used: Vec<String>,
-}
-
-/// The settings of an [`HttpTarget`].
-///
-/// The address, headers and body are templates. They take `{question}`, `{prompt}`, `{context}`, `{history}`,
-/// `{messages}`, `{role}`, `{case_id}`, `{repeat}`, `{seed}`, and `{env.NAME}` for a key.
-#[derive(Debug, Clone, Default)]
-#[must_use]
-pub struct HttpBuilder {
-    url: String,
-    get: bool,
-    headers: BTreeMap<String, String>,
-    roles: BTreeMap<String, BTreeMap<String, String>>,
-    body: Value,
-    fields: BTreeMap<String, String>,
-    limits: CallLimits,
+    has_replied: AtomicBool,
 }
 
 impl HttpBuilder {
-    /// Sends the key in this environment variable as a bearer token.
-    pub fn api_key_env(self, variable: &str) -> Self {
-        self.header("Authorization", format!("Bearer {{env.{variable}}}"))
-    }
-
-    /// Adds a header.
-    pub fn header(mut self, name: impl Into<String>, template: impl Into<String>) -> Self {
-        self.headers.insert(name.into(), template.into());
-        self
-    }
-
-    /// Adds or replaces a header for the cases of one role. Once any role has one, a case of another role is an error.
-    pub fn role_header(
-        mut self,
-        role: impl Into<String>,
-        name: impl Into<String>,
-        template: impl Into<String>,
-    ) -> Self {
-        self.roles.entry(role.into()).or_default().insert(name.into(), template.into());
-        self
-    }
-
-    /// The body to post. A string that is one placeholder becomes that field's own JSON, such as a list.
-    pub fn body(self, template: Value) -> Self {
-        Self { body: template, ..self }
-    }
-
-    /// Sends a GET with no body, for an API that takes the question in its address.
-    pub fn get(self) -> Self {
-        Self { get: true, ..self }
-    }
-
-    /// Where one of [`Reply::FIELDS`] lies in the response, as a JSONPath. Once any is given, only those are read.
-    ///
-    /// `retrieved_id`, `retrieved_text`, `retrieved_source` and `retrieved_score` are paths within each retrieved
-    /// item, and likewise for `picked` and `citations`.
-    pub fn reply_field(mut self, field: impl Into<String>, path: impl Into<String>) -> Self {
-        self.fields.insert(field.into(), path.into());
-        self
-    }
-
-    /// Other limits than the default ones.
-    pub fn limits(self, limits: CallLimits) -> Self {
-        Self { limits, ..self }
-    }
-
     /// Checks the templates and paths, and reads the environment variables. It calls nothing.
     pub fn build(self) -> Result<HttpTarget, TargetError> {
         if self.get && !self.body.is_null() {
             return Err(TargetError::fatal("a GET has no body"));
         }
-        let headers = || self.headers.iter().chain(self.roles.values().flatten());
+        if let Some(field) = self.empty_if_absent.iter().find(|field| !PASSAGE_LISTS.contains(&field.as_str())) {
+            return Err(TargetError::fatal(format!(
+                "`empty_if_absent` is for {}, and not for `{field}`",
+                PASSAGE_LISTS.join(", ")
+            )));
+        }
         let body = unpasted(&self.body)?;
+        let templates = Templates {
+            urls: [&self.url].into_iter().chain(&self.session.url).map(String::as_str).collect(),
+            headers: self.headers.iter().chain(self.roles.values().flatten()).collect(),
+            bodies: json!([body, self.session.body, self.turn]),
+            oauth: self.oauth.as_ref(),
+        };
         let mut written = self.written();
         written["body"] = body.clone();
-        let client = Client::new(&self.url, headers(), &body, written, self.limits)?;
-        let templates = headers().map(|(_, value)| value.as_str()).chain([self.url.as_str()]).chain(strings(&body));
-        let used = templates.flat_map(placeholders).collect();
-        let target = HttpTarget { mapping: Mapping::new(&self.fields)?, client, used, body, settings: self };
-        if !target.sends(&["question", "prompt", "messages"]) {
+        let client = Client::new(templates, written, self.limits)?;
+        let stream = self.stream.as_ref().map(Stream::new).transpose().map_err(TargetError::fatal)?;
+        let captures = Captures::new(&self.session, stream.is_some()).map_err(TargetError::fatal)?;
+        if let Some(name) = client.placeholders.iter().find(|name| name.starts_with("session.") && !captures.has(name))
+        {
+            return Err(TargetError::fatal(format!(
+                "a template has {{{name}}}, and `session.capture` does not say where it is"
+            )));
+        }
+        let mut paths = self.fields.clone();
+        let is_text = stream.as_ref().is_some_and(|stream| stream.format == Format::Text);
+        paths.entry("text".into()).or_insert_with(|| if is_text { "$._data" } else { "$.text" }.into());
+        let mapping = Mapping::new(&paths, stream.is_some()).map_err(TargetError::fatal)?;
+        let target = HttpTarget { settings: self, body, mapping, stream, captures, client, has_replied: false.into() };
+        if !target.sends(&["question", "prompt", "messages", "chat"]) {
             return Err(TargetError::fatal("no template has {question}, {prompt} or {messages}"));
         }
         Ok(target)
-    }
-
-    fn written(&self) -> Value {
-        let Self { url, get, headers, roles, body, fields, .. } = self;
-        let method = if *get { "GET" } else { "POST" };
-        json!({"kind": "http", "url": url, "method": method, "headers": headers, "roles": roles, "body": body, "reply": fields})
     }
 }
 
@@ -144,49 +106,156 @@ impl HttpTarget {
     }
 
     fn sends(&self, any_of: &[&str]) -> bool {
-        self.sends_whole_request() || self.used.iter().any(|name| any_of.contains(&name.as_str()))
+        self.sends_whole_request() || any_of.iter().any(|name| self.client.placeholders.contains(*name))
+    }
+
+    /// Whether the server remembers the earlier turns.
+    fn has_sessions(&self) -> bool {
+        self.client.placeholders.iter().any(|name| name == "uuid" || name.starts_with("session."))
     }
 
     /// A case whose history or role was dropped on the way would test something else, so it is not sent.
-    fn role_headers(&self, request: &Request) -> Result<Option<&BTreeMap<String, String>>, String> {
-        let roles = &self.settings.roles;
-        if !request.history.is_empty() && !self.sends(&["history", "messages", "prompt"]) {
+    fn role_headers(&self, request: &Request, session: &Session) -> Result<Option<&BTreeMap<String, String>>, String> {
+        let remembered = if self.has_sessions() { 2 * session.turns } else { 0 };
+        if request.history.len() > remembered && !self.sends(&["history", "messages", "chat", "prompt"]) {
             return Err("the case has a history, and no template has {history}, {messages} or {prompt}".into());
         }
+        let roles = &self.settings.roles;
         match &request.role {
             Some(role) if !roles.is_empty() => {
                 roles.get(role).map(Some).ok_or(format!("the role {role:?} has no headers"))
             }
-            Some(_) if !self.sends(&["role", "prompt"]) => {
+            Some(_) if !self.sends(&["role", "chat", "prompt"]) => {
                 Err("the case has a role; give it headers, or put {role} in a template".into())
             }
             _ => Ok(None),
         }
     }
+
+    /// Fills templates for one call.
+    fn call(&self, request: &Request, session: &Session, url: &str, body: Option<&Value>) -> Result<Call, TargetError> {
+        let mut values: BTreeMap<String, Value> = self
+            .settings
+            .session
+            .start
+            .iter()
+            .map(|(name, value)| (format!("session.{name}"), value.clone()))
+            .collect();
+        values.extend(session.values.clone());
+        let filler =
+            Filler { request, secrets: &self.client.secrets, values: &values, turn: self.settings.turn.as_ref() };
+        let of_role = self.role_headers(request, session).map_err(TargetError::failed)?;
+        let headers = filler.headers(self.settings.headers.iter().chain(of_role.into_iter().flatten()));
+        Ok(Call { url: filler.url(url), headers, body: body.map(|body| filler.json(body)), stream: None })
+    }
+
+    /// Each attempt at a first turn begins a session of its own.
+    fn open_session(&self, request: &Request, session: &mut Session) -> Result<(), TargetError> {
+        session.values = BTreeMap::from([("uuid".into(), uuid::Uuid::new_v4().to_string().into())]);
+        let SessionSettings { url: Some(url), body, .. } = &self.settings.session else { return Ok(()) };
+        let body = body.clone().unwrap_or_else(|| json!({}));
+        let opened =
+            self.client.call(Replay::Harmless, session, &|session| self.call(request, session, url, Some(&body)));
+        let failed = |cause: String| TargetError::failed(format!("no session was opened: {cause}"));
+        if let Body::Json(json) =
+            opened.map_err(|error| if error.is_fatal() { error } else { failed(error.to_string()) })?.body
+        {
+            self.captures.take_from(&json, session);
+        }
+        self.captures.require_all(session).map_err(failed)
+    }
+
+    fn question(&self, request: &Request, session: &mut Session) -> Result<Call, TargetError> {
+        let mut body = self.body.clone();
+        if session.turns == 0 {
+            self.open_session(request, session)?;
+        } else {
+            self.captures.require_all(session).map_err(TargetError::failed)?;
+            if let Some(fields) = body.as_object_mut() {
+                fields.retain(|name, _| !self.settings.session.first_only.contains(name));
+            }
+        }
+        let mut call = self.call(request, session, &self.settings.url, Some(&body).filter(|body| !body.is_null()))?;
+        if self.sends_whole_request() {
+            call.body = Some(json!(request));
+        }
+        call.stream = self.stream.as_ref().map(|stream| stream.format);
+        Ok(call)
+    }
+
+    fn read(&self, body: &Body) -> Result<Reply, String> {
+        let mut reply = match (body, &self.stream) {
+            (Body::Json(json), _) => self.read_json(json)?,
+            (Body::Events(events), Some(stream)) => stream.read(events, &self.mapping)?,
+            _ => return Ok(Body::filtered_reply()),
+        };
+        for (name, list) in PASSAGE_LISTS.iter().zip([&mut reply.retrieved, &mut reply.picked, &mut reply.citations]) {
+            if self.settings.empty_if_absent.iter().any(|field| field == name) {
+                list.get_or_insert_default();
+            }
+            let mut names = list.iter().flatten().flat_map(|passage| [&passage.id, &passage.source]).flatten();
+            if names.any(|id| id.contains(HIDDEN)) {
+                return Err("a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template".into());
+            }
+        }
+        self.client.secrets.hide_in_reply(&mut reply);
+        Ok(reply)
+    }
+
+    fn read_json(&self, json: &Value) -> Result<Reply, String> {
+        if let Some(error) = reported_error(json) {
+            return Err(error);
+        }
+        let is_native = self.settings.fields.is_empty();
+        let fields =
+            if is_native { json.as_object().cloned().unwrap_or_default() } else { self.mapping.fields(json)? };
+        if fields.get("text").is_none_or(Value::is_null) {
+            let written = self.mapping.written("text").unwrap_or_default();
+            return Err(format!(
+                "the response has no text at {written}; give its JSONPath. It is: {}",
+                excerpt(&json.to_string())
+            ));
+        }
+        serde_json::from_value(fields.into()).map_err(|error| format!("the response cannot be read: {error}"))
+    }
+
+    fn ask(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        self.client.require_columns(request)?;
+        let replay = if session.turns > 0 && self.has_sessions() { Replay::Harmful } else { Replay::Harmless };
+        let answer = self.client.call(replay, session, &|session| self.question(request, session))?;
+        let mut reply = self.read(&answer.body).map_err(TargetError::failed)?;
+        match &answer.body {
+            _ if self.settings.session.url.is_some() => {}
+            Body::Json(json) => self.captures.take_from(json, session),
+            Body::Events(events) => events.iter().for_each(|event| self.captures.take_from(&event.json, session)),
+            Body::Filtered => {}
+        }
+        session.turns += 1;
+        self.has_replied.store(true, Ordering::Relaxed);
+        reply.latency_ms.get_or_insert(answer.latency);
+        Ok(reply)
+    }
 }
 
 impl Target for HttpTarget {
     fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
-        let (settings, filler) = (&self.settings, Filler { request, secrets: &self.client.secrets });
-        let headers = settings
-            .headers
-            .iter()
-            .chain(self.role_headers(request).map_err(TargetError::failed)?.into_iter().flatten());
-        let (answer, latency) = self.client.call(&Call {
-            url: filler.url(&settings.url),
-            headers: headers.map(|(name, template)| (name.clone(), filler.text(template))).collect(),
-            body: (!settings.get)
-                .then(|| if self.sends_whole_request() { json!(request) } else { filler.json(&self.body) }),
-        })?;
-        let mut reply = answer.into_reply(|json| self.mapping.read(json))?;
-        let passages = [&reply.retrieved, &reply.picked, &reply.citations].into_iter().flatten().flatten();
-        if passages.flat_map(|passage| [&passage.id, &passage.source]).flatten().any(|id| id.contains(HIDDEN)) {
-            return Err(TargetError::failed(
-                "a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template",
-            ));
+        self.answer_turn(request, &mut Session::default())
+    }
+
+    fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        let result = self.ask(request, session);
+        let is_native = result.as_ref().is_ok_and(|reply| reply.extra.is_empty());
+        if let Some(transcript) = session.transcript.as_mut().filter(|_| self.settings.fields.is_empty() && !is_native)
+        {
+            let response =
+                transcript.calls.last().and_then(|(_, response)| response.as_deref()?.strip_prefix("HTTP 200\n"));
+            transcript.proposal = response.map(propose).unwrap_or_default();
         }
-        reply.latency_ms.get_or_insert(latency);
-        Ok(reply)
+        result
+    }
+
+    fn extra_columns(&self) -> Vec<String> {
+        self.client.extra_columns()
     }
 
     fn describe(&self) -> Value {
@@ -198,7 +267,10 @@ impl Target for HttpTarget {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.mapping.warnings()
+        let has_replied = self.has_replied.load(Ordering::Relaxed);
+        self.mapping.unmatched(|field| {
+            has_replied && field != "text" && self.settings.optional.iter().all(|name| name != field)
+        })
     }
 
     fn concurrency(&self) -> usize {

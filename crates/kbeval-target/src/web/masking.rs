@@ -49,8 +49,8 @@ impl Masker {
             match (name.as_str(), setting) {
                 ("url" | "token_url", Value::String(url)) => *url = self.url(url),
                 ("headers" | "roles", headers) => self.headers(headers),
-                ("body" | "decoding", body) => self.body(body, false),
-                ("session" | "oauth", call) => *call = self.description(call.take()),
+                ("body" | "decoding" | "turn", body) => self.body(body, false),
+                ("session" | "open" | "oauth", call) => *call = self.description(call.take()),
                 _ => {}
             }
         }
@@ -78,7 +78,7 @@ impl Masker {
         }
     }
 
-    fn body(&mut self, body: &mut Value, is_secret: bool) {
+    pub(super) fn body(&mut self, body: &mut Value, is_secret: bool) {
         match body {
             Value::String(text) if is_secret => *text = self.value(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.body(item, is_secret)),

@@ -1,17 +1,31 @@
-//! JSON over HTTP, with retries, for both targets that use it.
+//! JSON and streams over HTTP, for both targets that use them.
 
 mod client;
+mod events;
+mod mapping;
 mod masking;
+mod paths;
+#[cfg(feature = "http")]
+mod proposal;
 mod proxy;
+mod response;
 mod retry;
 mod secrets;
 mod template;
+mod token;
 mod transport;
 
-pub(crate) use self::client::Client;
-pub(crate) use self::template::Filler;
-#[cfg(feature = "openai")]
-pub(crate) use self::template::messages;
+pub(crate) use self::client::{Client, Replay, Templates};
+pub(crate) use self::events::{Event, Format};
+pub(crate) use self::mapping::Mapping;
 #[cfg(feature = "http")]
-pub(crate) use self::template::{placeholders, strings};
+pub(crate) use self::mapping::PASSAGE_LISTS;
+pub use self::paths::JsonPaths;
+#[cfg(feature = "http")]
+pub(crate) use self::paths::Selector;
+#[cfg(feature = "http")]
+pub(crate) use self::proposal::propose;
+pub(crate) use self::response::Body;
+pub(crate) use self::template::Filler;
+pub use self::token::OAuth;
 pub(crate) use self::transport::Call;

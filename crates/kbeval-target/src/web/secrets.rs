@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::{PoisonError, RwLock};
 
 use serde_json::Value;
 
@@ -16,6 +17,8 @@ pub(crate) struct Secrets {
     variables: BTreeMap<String, String>,
     /// Keys that were written into the settings.
     literals: Vec<String>,
+    /// Tokens that were fetched.
+    tokens: RwLock<Vec<String>>,
 }
 
 impl fmt::Debug for Secrets {
@@ -35,7 +38,7 @@ impl Secrets {
             _ => Err(TargetError::fatal(format!("the environment variable {name} is not set, or is empty"))),
         };
         let variables = placeholders.iter().filter_map(|name| name.strip_prefix("env.")).map(read);
-        Ok(Self { variables: variables.collect::<Result<_, _>>()?, literals })
+        Ok(Self { variables: variables.collect::<Result<_, _>>()?, literals, ..Self::default() })
     }
 
     /// The same, with a stand-in for each variable that is named like a key.
@@ -43,19 +46,30 @@ impl Secrets {
         let public = |(name, value): (&String, &String)| {
             (name.clone(), if is_key_name(name) { "key".into() } else { value.clone() })
         };
-        Self { variables: self.variables.iter().map(public).collect(), literals: Vec::new() }
+        Self { variables: self.variables.iter().map(public).collect(), ..Self::default() }
     }
 
     pub(super) fn get(&self, placeholder: &str) -> Option<&str> {
         self.variables.get(placeholder.strip_prefix("env.")?).map(String::as_str)
     }
 
+    pub(super) fn add_token(&self, token: &str) {
+        self.tokens.write().unwrap_or_else(PoisonError::into_inner).push(token.into());
+    }
+
+    /// A key may have come in pieces, one to an event.
+    pub(crate) fn hide_in_reply(&self, reply: &mut kbeval_case::Reply) {
+        for text in [Some(&mut reply.text), reply.reasoning.as_mut()].into_iter().flatten() {
+            *text = self.replace(std::mem::take(text), SHORTEST_KEY);
+        }
+    }
+
     /// A message without any secret.
-    pub(super) fn hide(&self, text: &str) -> String {
+    pub(crate) fn hide(&self, text: &str) -> String {
         self.replace(text.to_owned(), 1)
     }
 
-    pub(super) fn hide_in_json(&self, json: Value) -> Value {
+    pub(crate) fn hide_in_json(&self, json: Value) -> Value {
         let hide = |text| self.replace(text, SHORTEST_KEY);
         match json {
             _ if self.variables.is_empty() && self.literals.is_empty() => json,
@@ -69,10 +83,12 @@ impl Secrets {
     }
 
     fn replace(&self, mut text: String, shortest: usize) -> String {
+        let tokens = self.tokens.read().unwrap_or_else(PoisonError::into_inner);
         let mut secrets: Vec<&String> = self
             .variables
             .values()
             .chain(&self.literals)
+            .chain(&*tokens)
             .filter(|secret| secret.len() >= shortest && !is_plain_address(secret))
             .collect();
         // One key may be the start of another.

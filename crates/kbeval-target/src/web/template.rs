@@ -1,6 +1,6 @@
 //! A request's fields, put into an address, a header or a JSON body as data.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use kbeval_case::{Request, Turn, fill_template};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -9,7 +9,10 @@ use serde_json::{Value, json};
 use super::secrets::Secrets;
 use crate::TargetError;
 
-const FIELDS: [&str; 9] = ["question", "prompt", "context", "history", "messages", "role", "case_id", "repeat", "seed"];
+/// The placeholders that are fields of a request.
+const FIELDS: [&str; 8] = ["question", "prompt", "context", "history", "role", "case_id", "repeat", "seed"];
+const OTHERS: [&str; 6] = ["messages", "chat", "uuid", "turn.role", "turn.text", "turn.number"];
+const FAMILIES: [&str; 3] = ["env.", "extra.", "session."];
 
 pub(crate) fn placeholders(template: &str) -> Vec<String> {
     let mut names = Vec::new();
@@ -25,9 +28,12 @@ pub(super) fn checked_placeholders<'a>(
     templates: impl Iterator<Item = &'a str>,
 ) -> Result<BTreeSet<String>, TargetError> {
     let names: BTreeSet<String> = templates.flat_map(placeholders).collect();
-    match names.iter().find(|name| !FIELDS.contains(&name.as_str()) && !name.starts_with("env.")) {
+    let is_known = |name: &str| {
+        FIELDS.contains(&name) || OTHERS.contains(&name) || FAMILIES.iter().any(|family| name.starts_with(family))
+    };
+    match names.iter().find(|name| !is_known(name)) {
         Some(name) => Err(TargetError::fatal(format!(
-            "a template has {{{name}}}; the placeholders are {} and env.NAME",
+            "a template has {{{name}}}; the placeholders are {}, messages, chat, uuid, env.NAME, extra.NAME and session.NAME",
             FIELDS.join(", ")
         ))),
         None => Ok(names),
@@ -44,30 +50,73 @@ pub(crate) fn strings(json: &Value) -> Vec<&str> {
     }
 }
 
-/// Earlier turns and a last one by the user, as chat messages.
-pub(crate) fn messages(history: &[Turn], last: &str) -> Vec<Value> {
-    let earlier = history.iter().map(|turn| json!({"role": turn.role.to_lowercase(), "content": turn.text}));
-    earlier.chain([json!({"role": "user", "content": last})]).collect()
-}
-
 pub(super) fn percent_encode(text: &str) -> String {
     /// All but the unreserved characters of RFC 3986.
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
+/// The prompt without the paragraph, a heading and the turns, that repeats what is sent as messages.
+fn without_history(request: &Request) -> String {
+    let turns = Turn::transcript(&request.history);
+    let cut = || {
+        let (before, after) = request.prompt.rsplit_once(&format!("\n{turns}\n\n")).filter(|_| !turns.is_empty())?;
+        let (kept, heading) = before.split_at(before.rfind("\n\n").map_or(0, |at| at + 2));
+        (!heading.contains('\n') && after.contains(&request.question)).then(|| format!("{kept}{after}"))
+    };
+    cut().unwrap_or_else(|| request.prompt.clone())
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Filler<'a> {
     pub(crate) request: &'a Request,
     pub(crate) secrets: &'a Secrets,
+    /// The values of the session and of one chat message, by placeholder.
+    pub(crate) values: &'a BTreeMap<String, Value>,
+    /// The template of one chat message, where it is not OpenAI's.
+    pub(crate) turn: Option<&'a Value>,
 }
 
 impl Filler<'_> {
+    /// The earlier turns and the user's last, as chat messages.
+    fn messages(&self, last: &str) -> Vec<Value> {
+        let last = Turn::new("user", last);
+        let message = |(turn, number): (&Turn, u32)| {
+            let role = turn.role.to_lowercase();
+            let Some(template) = self.turn else { return json!({"role": role, "content": turn.text}) };
+            let mut values = self.values.clone();
+            values.extend(
+                [("turn.role", json!(role)), ("turn.text", json!(turn.text)), ("turn.number", json!(number))]
+                    .map(|(name, value)| (name.into(), value)),
+            );
+            Filler { values: &values, turn: None, ..*self }.json(template)
+        };
+        self.request.history.iter().chain([&last]).zip(1..).map(message).collect()
+    }
+
+    /// Messages for a bare model. With `as_typed`, a question with no evidence and no role goes without the prompt.
+    pub(crate) fn chat(&self, as_typed: bool) -> Vec<Value> {
+        let request = self.request;
+        let is_bare = as_typed && request.context.is_empty() && request.role.is_none();
+        if is_bare { self.messages(&request.question) } else { self.messages(&without_history(request)) }
+    }
+
     fn value(&self, name: &str) -> Option<Value> {
         match name {
-            "messages" => Some(messages(&self.request.history, &self.request.question).into()),
+            "messages" => Some(self.messages(&self.request.question).into()),
+            "chat" => Some(self.chat(true).into()),
             _ if FIELDS.contains(&name) => Some(json!(self.request)[name].take()),
-            _ => self.secrets.get(name).map(Value::from),
+            _ if self.is_unset(name) => Some(Value::Null),
+            _ => match name.strip_prefix("extra.") {
+                Some(column) => self.request.extra.get(column).cloned(),
+                None => self.values.get(name).cloned().or_else(|| self.secrets.get(name).map(Value::from)),
+            },
         }
+    }
+
+    /// Whether it is a value of the session that nothing has given yet.
+    fn is_unset(&self, name: &str) -> bool {
+        name.starts_with("session.") && !self.values.contains_key(name)
     }
 
     fn as_text(&self, name: &str) -> Option<String> {
@@ -76,6 +125,13 @@ impl Filler<'_> {
             Value::Null => String::new(),
             other => other.to_string(),
         })
+    }
+
+    pub(crate) fn headers<'h>(
+        &self,
+        templates: impl IntoIterator<Item = (&'h String, &'h String)>,
+    ) -> Vec<(String, String)> {
+        templates.into_iter().map(|(name, template)| (name.clone(), self.text(template))).collect()
     }
 
     pub(crate) fn text(&self, template: &str) -> String {
@@ -90,15 +146,23 @@ impl Filler<'_> {
     }
 
     /// A string that is one placeholder and nothing else becomes the field's own JSON, such as a list or a number.
+    /// A field that is a session's value is left out until there is one.
     pub(crate) fn json(&self, template: &Value) -> Value {
         match template {
             Value::String(text) => {
-                let whole = text.strip_prefix('{').and_then(|rest| self.value(rest.strip_suffix('}')?));
-                whole.unwrap_or_else(|| self.text(text).into())
+                sole_placeholder(template).and_then(|name| self.value(name)).unwrap_or_else(|| self.text(text).into())
             }
             Value::Array(items) => items.iter().map(|item| self.json(item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(name, item)| (name.clone(), self.json(item))).collect(),
+            Value::Object(fields) => {
+                let set =
+                    fields.iter().filter(|(_, item)| !sole_placeholder(item).is_some_and(|name| self.is_unset(name)));
+                set.map(|(name, item)| (name.clone(), self.json(item))).collect()
+            }
             other => other.clone(),
         }
     }
+}
+
+fn sole_placeholder(template: &Value) -> Option<&str> {
+    template.as_str()?.strip_prefix('{')?.strip_suffix('}').filter(|name| !name.contains(['{', '}']))
 }

@@ -1,12 +1,14 @@
 //! One attempt at one HTTP call.
 
-use std::io::{self, Read};
+use std::fmt;
+use std::io::{ErrorKind, Read};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use ureq::http::{self, HeaderMap, HeaderName, HeaderValue};
 use ureq::tls::{RootCerts, TlsConfig};
 
+use super::events::Format;
 use super::proxy;
 use crate::TargetError;
 
@@ -16,6 +18,8 @@ pub(crate) struct Call {
     pub(crate) url: String,
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) body: Option<Value>,
+    /// How its response is streamed, if it is.
+    pub(crate) stream: Option<Format>,
 }
 
 pub(super) type Request = http::Request<Vec<u8>>;
@@ -26,6 +30,8 @@ pub(crate) struct Response {
     pub(crate) body: Vec<u8>,
     /// From the start of the attempt to the end of the body.
     pub(crate) latency: Duration,
+    /// How much of the body had arrived by when.
+    pub(super) arrivals: Vec<(usize, Duration)>,
 }
 
 pub(super) fn agent(timeout: Duration) -> ureq::Agent {
@@ -41,6 +47,14 @@ pub(super) fn agent(timeout: Duration) -> ureq::Agent {
     config.build().into()
 }
 
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} {}", if self.body.is_some() { "POST" } else { "GET" }, self.url)?;
+        self.headers.iter().try_for_each(|(name, value)| writeln!(f, "{name}: {value}"))?;
+        self.body.iter().try_for_each(|body| write!(f, "{body:#}"))
+    }
+}
+
 impl Call {
     pub(super) fn request(&self) -> Result<Request, TargetError> {
         let mut headers = HeaderMap::new();
@@ -48,7 +62,14 @@ impl Call {
         if self.body.is_some() {
             headers.insert(http::header::CONTENT_TYPE, json.clone());
         }
-        headers.insert(http::header::ACCEPT, json);
+        headers.insert(
+            http::header::ACCEPT,
+            if self.stream.is_some() { HeaderValue::from_static("text/event-stream, */*") } else { json },
+        );
+        if self.stream.is_some() {
+            // Compression would hold the first tokens back.
+            headers.insert(http::header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+        }
         for (name, value) in &self.headers {
             let unfit = |_| {
                 TargetError::failed(format!("the header {name} would hold a line break or another control character"))
@@ -71,9 +92,17 @@ pub(super) fn send(agent: &ureq::Agent, request: Request, limit: usize) -> Resul
     let response = if request.body().is_empty() { run(agent, request.map(drop)) } else { run(agent, request) };
     let (parts, body) = response?.into_parts();
     let mut reader = body.into_reader().take((limit as u64).saturating_add(1));
-    let mut body = Vec::new();
-    io::copy(&mut reader, &mut body)?;
-    Ok(Response { status: parts.status.as_u16(), headers: parts.headers, body, latency: started.elapsed() })
+    let (mut body, mut arrivals, mut chunk) = (Vec::new(), Vec::new(), [0; 1 << 14]);
+    loop {
+        match reader.read(&mut chunk) {
+            Ok(0) => break,
+            Ok(read) => body.extend(&chunk[..read]),
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => return Err(error.into()),
+        }
+        arrivals.push((body.len(), started.elapsed()));
+    }
+    Ok(Response { status: parts.status.as_u16(), headers: parts.headers, body, latency: started.elapsed(), arrivals })
 }
 
 fn run(

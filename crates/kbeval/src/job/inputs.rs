@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use kbeval_case::{Case, SavedReply};
+use kbeval_case::{Case, Conversations, SavedReply};
 use kbeval_dataset::Reader;
 
 use crate::Suite;
@@ -71,6 +71,9 @@ impl Inputs {
 /// The cases that `filter` and `sample` leave.
 pub(super) fn subset(suite: &Suite, mut cases: Vec<Case>) -> Result<Vec<Case>> {
     let (all, settings) = (cases.len(), &suite.settings);
+    if !settings.filter.is_empty() || settings.sample.is_some() {
+        Conversations::check(&cases)?;
+    }
     for condition in &settings.filter {
         cases = kbeval_dataset::filter(cases, condition)?;
     }

@@ -106,3 +106,11 @@ pub(super) fn one_or_more<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Path
         Files::More(files) => files,
     })
 }
+
+/// A setting whose type only its user knows.
+pub(crate) fn typed<T: serde::de::DeserializeOwned>(
+    name: &str,
+    value: impl Into<serde_json::Value>,
+) -> Result<T, Error> {
+    serde_json::from_value(value.into()).map_err(|error| Error::settings(format!("`{name}`: {error}")))
+}

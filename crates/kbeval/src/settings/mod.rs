@@ -2,6 +2,7 @@
 
 mod file;
 mod judge;
+mod preset;
 mod target;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,8 @@ use kbeval_dataset::Reader;
 use kbeval_report::Gates;
 use serde::Deserialize;
 
+#[cfg(any(feature = "t5", feature = "meaning"))]
+pub(crate) use self::file::typed;
 pub use self::judge::JudgeSettings;
 pub use self::target::{PriceSettings, TargetSettings};
 use crate::error::Result;

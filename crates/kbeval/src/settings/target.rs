@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use kbeval_target::{CallLimits, CommandTarget, HttpTarget, OpenAiTarget, Prices, Target};
+use kbeval_target::{CallLimits, CommandTarget, HttpTarget, JsonPaths, OAuth, OpenAiTarget, Prices, Target};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::Settings;
-use super::file::anchor_model;
+use super::file::{anchor_model, typed};
 use crate::error::{Error, Result};
 use crate::event::Listener;
 use crate::models;
@@ -38,7 +38,23 @@ pub struct TargetSettings {
     /// The template of the body.
     pub body: Option<Value>,
     /// The JSONPath of each field of the reply.
-    pub reply: BTreeMap<String, String>,
+    pub reply: BTreeMap<String, JsonPaths>,
+    /// Lists of the reply that are empty, and not unreported, where their path finds nothing.
+    pub empty_if_absent: Vec<String>,
+    /// Fields of the reply that get no warning if their path never finds anything.
+    pub optional: Vec<String>,
+    /// A well-known system, whose settings these are merged over.
+    pub preset: Option<String>,
+    /// `true` for an OpenAI-compatible server, and otherwise the fields of [`kbeval_target::StreamSettings`].
+    pub stream: Option<Value>,
+    /// The fields of [`kbeval_target::SessionSettings`].
+    pub session: Option<Value>,
+    /// The template of each chat message.
+    pub turn: Option<Value>,
+    /// Where to get a bearer token.
+    pub oauth: Option<OAuth>,
+    /// Sends the question exactly as typed, where a case has no context and no role.
+    pub as_typed: bool,
     /// The model to ask the server for.
     pub model: Option<String>,
     /// The environment variable that holds the key.
@@ -128,12 +144,20 @@ impl TargetSettings {
         let settings = [
             ("method", self.method.is_some(), "http"),
             ("body", self.body.is_some(), "http"),
-            ("reply", !self.reply.is_empty(), "http"),
+            ("reply", !self.reply.is_empty(), "http or openai"),
+            ("empty_if_absent", !self.empty_if_absent.is_empty(), "http"),
+            ("optional", !self.optional.is_empty(), "http"),
+            ("preset", self.preset.is_some(), "http"),
+            ("session", self.session.is_some(), "http"),
+            ("turn", self.turn.is_some(), "http"),
+            ("stream", self.stream.is_some(), "http or openai"),
+            ("oauth", self.oauth.is_some(), "http or openai"),
+            ("as_typed", self.as_typed, "openai"),
             ("roles", !self.roles.is_empty(), "http"),
             ("headers", !self.headers.is_empty(), "http or openai"),
             ("api_key_env", self.api_key_env.is_some(), "http or openai"),
             ("retries", self.retries.is_some(), "http or openai"),
-            ("model", self.model.is_some(), "openai"),
+            ("model", self.model.is_some(), "openai or http"),
             ("system", self.system.is_some(), "openai"),
             ("parameters", !self.parameters.is_empty(), "openai or t5"),
             ("precision", self.precision.is_some(), "t5"),
@@ -171,7 +195,7 @@ impl TargetSettings {
         let limits = self.limits(settings)?;
         let target: Box<dyn Target> = match self {
             Self { command: Some(command), .. } => Box::new(self.command_target(command, limits)?),
-            Self { http: Some(url), .. } => Box::new(self.http_target(url, limits)?),
+            Self { http: Some(_), .. } => Box::new(self.over_preset()?.http_target(limits)?),
             Self { openai: Some(url), .. } => Box::new(self.openai_target(url, limits)?),
             Self { t5: Some(model), .. } => models::t5(model, self, max_new_tokens, listener)?,
             _ => return Err(Error::settings("recorded replies cannot answer new requests; name a model")),
@@ -192,7 +216,9 @@ impl TargetSettings {
         Ok(target)
     }
 
-    fn http_target(&self, url: &str, limits: CallLimits) -> Result<HttpTarget> {
+    fn http_target(mut self, limits: CallLimits) -> Result<HttpTarget> {
+        self.fill_own_placeholders()?;
+        let url = self.http.unwrap_or_default();
         let mut builder = HttpTarget::builder(url).limits(limits).body(self.body.clone().unwrap_or_default());
         match self.method.as_deref().map(str::to_uppercase).as_deref() {
             None | Some("POST") => {}
@@ -206,7 +232,27 @@ impl TargetSettings {
             builder = builder.header(name, value);
         }
         for (field, path) in &self.reply {
-            builder = builder.reply_field(field, path);
+            builder = builder.reply_paths(field, path.clone());
+        }
+        for field in self.empty_if_absent {
+            builder = builder.empty_if_absent(field);
+        }
+        for field in self.optional {
+            builder = builder.optional(field);
+        }
+        match self.stream {
+            None | Some(Value::Bool(false)) => {}
+            Some(Value::Bool(true)) => builder = builder.stream(Default::default()),
+            Some(stream) => builder = builder.stream(typed("stream", stream)?),
+        }
+        if let Some(session) = self.session {
+            builder = builder.session(typed("session", session)?);
+        }
+        if let Some(turn) = self.turn {
+            builder = builder.turn(turn);
+        }
+        if let Some(oauth) = self.oauth {
+            builder = builder.oauth(oauth);
         }
         for (role, headers) in &self.roles {
             for (name, value) in headers {
@@ -233,6 +279,18 @@ impl TargetSettings {
         }
         for (name, value) in &self.parameters {
             builder = builder.parameter(name, value.clone());
+        }
+        for (field, paths) in &self.reply {
+            builder = builder.reply_paths(field, paths.clone());
+        }
+        if typed("stream", self.stream.clone().unwrap_or(false.into()))? {
+            builder = builder.stream();
+        }
+        if self.as_typed {
+            builder = builder.as_typed();
+        }
+        if let Some(oauth) = &self.oauth {
+            builder = builder.oauth(oauth.clone());
         }
         Ok(builder.build()?)
     }

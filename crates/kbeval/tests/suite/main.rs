@@ -1,12 +1,22 @@
 //! Suites, as a Rust user writes them.
 
 mod closures;
+mod conversations;
 mod planted;
+mod presets;
+mod server;
 
 use kbeval::{Behavior, Case, Suite};
 
 fn trash() -> Case {
     Case::new("trash", Behavior::Answer, "How long is the trash kept?").with_answers(["30 days"])
+}
+
+/// A suite of `cases` against the `[target]` in `table`.
+fn against(table: &str, cases: Vec<Case>, folder: &tempfile::TempDir) -> Suite {
+    let mut suite = Suite::new(cases).out(folder.path()).gates(["every case passes every repeat"]);
+    suite.settings_mut().target = toml::from_str(table).unwrap();
+    suite
 }
 
 fn suite(folder: &tempfile::TempDir) -> Suite {

@@ -1,0 +1,134 @@
+//! From a chat completion, whole or in chunks, to a reply.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use kbeval_case::Reply;
+use serde_json::{Map, Value, json};
+
+use crate::call::{excerpt, reported_error};
+use crate::split_reasoning;
+use crate::web::{Event, JsonPaths, Mapping};
+
+pub(super) fn read(json: &Value) -> Result<Reply, String> {
+    let choice = &json["choices"][0];
+    if let Some(error) = reported_error(json).or_else(|| reported_error(choice)) {
+        return Err(error);
+    }
+    let message = choice.get("message").filter(|message| message.is_object());
+    let message =
+        message.ok_or_else(|| format!("the response has no choices[0].message: {}", excerpt(&json.to_string())))?;
+    let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let content = match &message["content"] {
+        Value::Array(parts) => {
+            let spoken = parts.iter().filter(|part| !matches!(part["type"].as_str(), Some("thinking" | "reasoning")));
+            spoken.filter_map(|part| text(&part["text"]).or_else(|| text(&part["refusal"]))).collect()
+        }
+        content => text(content).unwrap_or_default(),
+    };
+    let (answer, thinking) = split_reasoning(&content);
+    let mut reply = Reply::new(text(&message["refusal"]).filter(|_| answer.is_empty()).unwrap_or(answer));
+    let mut thoughts: Vec<String> =
+        [text(&message["reasoning"]), text(&message["reasoning_content"]), thinking].into_iter().flatten().collect();
+    thoughts.dedup();
+    reply.reasoning = (!thoughts.is_empty()).then(|| thoughts.join("\n"));
+    reply.tool_calls =
+        message.get("tool_calls").filter(|calls| calls.as_array().is_some_and(|calls| !calls.is_empty())).cloned();
+    reply.finish_reason = text(&choice["finish_reason"]);
+    reply.extra.extend(text(&json["model"]).map(|model| ("model".into(), model.into())));
+    // A server may use one of these names for something else, which is then no concern of ours.
+    for mapping in &*USUAL_PLACES {
+        let mut added = mapping.fields(json).unwrap_or_default();
+        added.retain(|name, _| name != "retrieved" || reply.retrieved.is_none());
+        reply = with_fields(&reply, added).unwrap_or(reply);
+    }
+    Ok(reply)
+}
+
+/// Where servers put their counts, cost and sources.
+static USUAL_PLACES: LazyLock<Vec<Mapping>> = LazyLock::new(|| {
+    let places = json!([
+        {"input_tokens": "$.usage.prompt_tokens", "output_tokens": "$.usage.completion_tokens"},
+        {"cost": ["$.usage.cost.total_cost", "$.usage.total_cost", "$.usage.cost"]},
+        // Azure OpenAI
+        {"retrieved": "$.choices[0].message.context.citations[*]", "retrieved_text": "$.content", "retrieved_source": ["$.filepath", "$.title", "$.url"]},
+        // Open WebUI
+        {"retrieved": "$.sources[*]", "retrieved_text": "$.document[*]", "retrieved_source": "$.metadata[*].name", "retrieved_score": "$.distances[*]"},
+        // RAGFlow
+        {"retrieved": ["$.choices[0].message.reference.chunks[*]", "$.choices[0].message.reference[*]"], "retrieved_id": "$.id",
+         "retrieved_text": "$.content", "retrieved_source": "$.document_name"},
+        // Perplexity
+        {"retrieved": "$.search_results[*]", "retrieved_source": "$.url", "retrieved_text": "$.snippet"},
+        {"retrieved": "$.sources[*]"},
+        {"citations": ["$.choices[0].message.annotations[*].url_citation.url", "$.citations[*]"]},
+    ]);
+    let places: Vec<BTreeMap<String, JsonPaths>> = serde_json::from_value(places).expect("these are paths");
+    places.iter().map(|paths| Mapping::new(paths, false).expect("these are valid paths")).collect()
+});
+
+/// `reply` with these fields in the place of its own.
+pub(super) fn with_fields(reply: &Reply, fields: Map<String, Value>) -> Result<Reply, String> {
+    if fields.is_empty() {
+        return Ok(reply.clone());
+    }
+    let mut json = json!(reply);
+    fields.into_iter().for_each(|(name, value)| json[name] = value);
+    serde_json::from_value(json).map_err(|error| format!("the response cannot be read: {error}"))
+}
+
+/// The response that the chunks add up to, and when its text began.
+pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), String> {
+    let mut whole = json!({"choices": [{"message": {}}]});
+    let mut first_token = None;
+    let mut has_ended = false;
+    for Event { json, arrived } in events {
+        let choice = &json["choices"][0];
+        if let Some(error) = reported_error(&json).or_else(|| reported_error(choice)) {
+            return Err(format!("the stream reports an error: {error}"));
+        }
+        if choice["message"].is_object() && !choice["delta"].is_object() {
+            return Ok((json, None));
+        }
+        has_ended |= json["_data"] == "[DONE]";
+        if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+            whole["choices"][0]["finish_reason"] = reason.into();
+            has_ended = true;
+        }
+        if ["content", "refusal"]
+            .iter()
+            .any(|field| choice["delta"][field].as_str().is_some_and(|text| !text.is_empty()))
+        {
+            first_token.get_or_insert(arrived);
+        }
+        append(&mut whole["choices"][0]["message"], &choice["delta"]);
+        for (name, value) in
+            json.as_object().into_iter().flatten().filter(|(name, value)| *name != "choices" && !value.is_null())
+        {
+            whole[name] = value.clone();
+        }
+    }
+    if has_ended { Ok((whole, first_token)) } else { Err("the stream broke off before its `finish_reason`".into()) }
+}
+
+/// Texts grow, a tool call's pieces join by their `index`, and other lists are added to.
+fn append(whole: &mut Value, delta: &Value) {
+    const GROWING: [&str; 5] = ["content", "refusal", "reasoning", "reasoning_content", "arguments"];
+    for (name, piece) in delta.as_object().into_iter().flatten().filter(|(_, piece)| !piece.is_null()) {
+        match (&mut whole[name], piece) {
+            (Value::String(text), Value::String(piece)) if GROWING.contains(&name.as_str()) => text.push_str(piece),
+            (part @ Value::Object(_), Value::Object(_)) => append(part, piece),
+            (Value::Array(items), Value::Array(pieces)) => {
+                for piece in pieces {
+                    match items
+                        .iter_mut()
+                        .find(|item| name == "tool_calls" && item.is_object() && item["index"] == piece["index"])
+                    {
+                        Some(call) => append(call, piece),
+                        None => items.push(piece.clone()),
+                    }
+                }
+            }
+            (part, _) => *part = piece.clone(),
+        }
+    }
+}
