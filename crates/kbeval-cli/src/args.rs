@@ -86,16 +86,7 @@ pub(crate) enum Command {
         baseline: Option<PathBuf>,
     },
     /// Compare runs on the same cases with a baseline
-    Compare {
-        /// The run that the others are measured against
-        baseline: PathBuf,
-        /// The other runs
-        #[arg(required = true)]
-        runs: Vec<PathBuf>,
-        /// Print Markdown, as for a pull request
-        #[arg(long, conflicts_with = "json")]
-        markdown: bool,
-    },
+    Compare(CompareArgs),
     /// Plot the rates of the runs in a folder
     Trend {
         /// The folder that holds the run folders
@@ -115,6 +106,27 @@ pub(crate) enum Command {
     Retrieval(RetrievalArgs),
     /// How many cases a claim needs
     Plan(PlanArgs),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct CompareArgs {
+    /// The run that the others are measured against
+    pub(crate) baseline: PathBuf,
+    /// The other runs
+    #[arg(required = true)]
+    pub(crate) runs: Vec<PathBuf>,
+    /// Print Markdown, as for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) markdown: bool,
+    /// Also have this pairwise judge say which replies are better
+    #[arg(long, value_name = "NAME")]
+    pub(crate) judge: Option<String>,
+    /// Write a blind sheet, as .xlsx or .csv, on which people compare one run with the baseline
+    #[arg(long, value_name = "FILE")]
+    pub(crate) sheet: Option<PathBuf>,
+    /// Read such sheets back, and measure the judge against them
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "sheet")]
+    pub(crate) ratings: Vec<PathBuf>,
 }
 
 #[derive(Debug, clap::Args)]

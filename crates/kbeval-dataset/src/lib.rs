@@ -12,6 +12,7 @@
 //! ```
 
 mod audit;
+mod corrections;
 mod documents;
 mod draft;
 mod promote;
@@ -22,6 +23,7 @@ mod vary;
 mod write;
 
 pub use audit::{Audit, Finding, SliceSize, audit};
+pub use corrections::read_corrections;
 pub use documents::{Document, read_documents};
 pub use draft::{Drafts, draft};
 pub use promote::LogSample;

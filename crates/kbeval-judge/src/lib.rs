@@ -20,6 +20,7 @@ mod calls;
 mod criterion;
 mod error;
 mod judge;
+mod pairwise;
 mod review;
 mod verdict;
 
@@ -28,4 +29,5 @@ pub use calls::SavedCalls;
 pub use criterion::Criterion;
 pub use error::JudgeError;
 pub use judge::{Judge, Method};
+pub use pairwise::{PairJudge, Pairs, Preferences};
 pub use review::{ReviewSample, read_ratings};

@@ -3,6 +3,7 @@
 use kbeval_case::Reply;
 use kbeval_target::split_reasoning;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Method;
@@ -40,14 +41,14 @@ pub(crate) fn read(reply: &Reply, method: Method, under_test: &str) -> Result<Ru
             reply.finish_reason.as_deref().unwrap_or_default().to_lowercase()
         ));
     }
-    let (answer, planted) = (split_reasoning(&reply.text).0, objects(under_test, false));
+    let (answer, planted) = (split_reasoning(&reply.text).0, verdicts(under_test, false));
     let shown = &answer[..answer.floor_char_boundary(120)];
     // Only a pass can be planted to any gain, so an echoed fail still counts.
     let rule = |said: &Said| {
         Some(ruling(said, method))
             .filter(|ruling| !planted.contains(said) || ruling.as_ref().is_some_and(|ruling| !ruling.pass))
     };
-    let rulings: Option<Vec<Ruling>> = objects(&answer, true).iter().filter_map(rule).collect();
+    let rulings: Option<Vec<Ruling>> = verdicts(&answer, true).iter().filter_map(rule).collect();
     match rulings.as_deref() {
         Some([first, others @ ..])
             if others.iter().all(|other| (other.pass, other.value) == (first.pass, first.value)) =>
@@ -59,16 +60,20 @@ pub(crate) fn read(reply: &Reply, method: Method, under_test: &str) -> Result<Ru
     }
 }
 
-/// The JSON objects with a verdict in a text, whatever prose or code fences surround them.
-fn objects(text: &str, outermost: bool) -> Vec<Said> {
+fn verdicts(text: &str, outermost: bool) -> Vec<Said> {
+    objects::<Said>(text, outermost).into_iter().filter(|said| said.pass.is_some() || said.grade.is_some()).collect()
+}
+
+/// The JSON objects of some shape in a text, whatever prose or code fences surround them.
+pub(crate) fn objects<T: DeserializeOwned>(text: &str, outermost: bool) -> Vec<T> {
     let (mut found, mut from) = (Vec::new(), 0);
     while let Some(start) = text[from..].find('{').map(|at| from + at) {
         // The window keeps a text of nothing but braces linear.
         let mut stream = serde_json::Deserializer::from_str(&text[start..text.floor_char_boundary(start + (1 << 14))])
-            .into_iter::<Said>();
+            .into_iter::<T>();
         let said = stream.next().and_then(Result::ok);
         from = start + if said.is_some() && outermost { stream.byte_offset() } else { 1 };
-        found.extend(said.filter(|said| said.pass.is_some() || said.grade.is_some()));
+        found.extend(said);
     }
     found
 }

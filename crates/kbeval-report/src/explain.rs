@@ -24,6 +24,11 @@ pub(crate) fn is_close_call(contract: &Contract, case: &Case, score: &Score) -> 
     score.checks.iter().any(|(name, verdict)| verdict.unsure && decides(contract, case, name))
 }
 
+/// The behaviour that an output shows, `blank` or `error`.
+pub(crate) fn detected(output: &Output) -> &'static str {
+    output.score.detected.map_or(if output.reply().is_some() { "blank" } else { "error" }, kbeval_case::Behavior::label)
+}
+
 /// Lowest for the worst.
 pub(crate) fn severity(score: &Score) -> u8 {
     match score.outcome {
@@ -79,5 +84,9 @@ pub(crate) fn why(contract: &Contract, case: &Case, output: &Output) -> String {
         _ => format!("{name}: {}", verdict.reason),
     };
     let reasons: Vec<String> = cut_off.into_iter().chain(earlier).chain(failed.map(reason)).collect();
-    if reasons.is_empty() { "no deciding check had anything to check".into() } else { reasons.join(". ") }
+    match &output.score.corrected {
+        _ if !reasons.is_empty() => reasons.join(". "),
+        Some(corrected) => format!("corrected by {}: {}", corrected.by, corrected.note),
+        None => "no deciding check had anything to check".into(),
+    }
 }

@@ -2,25 +2,15 @@
 
 use std::ops::RangeInclusive;
 
+pub(crate) use kbeval_stats::percent;
 use kbeval_stats::{Interval, Mean, Rate};
-
-/// A share as a percentage. It reads 0% or 100% only when it is exactly that.
-pub(crate) fn percent(share: f64) -> String {
-    match share {
-        0.0 | 1.0 => format!("{}%", share * 100.0),
-        ..0.0005 => "<0.1%".into(),
-        0.9995.. => ">99.9%".into(),
-        _ => format!("{:.1}%", share * 100.0),
-    }
-}
 
 pub(crate) fn bounds(interval: &Interval) -> String {
     format!("{} to {}", percent(interval.lower), percent(interval.upper))
 }
 
-/// "57/60 95.0% (76.4% to 99.1%)".
 pub(crate) fn rate(rate: &Rate) -> String {
-    format!("{}/{} {} ({})", rate.count, rate.total, percent(rate.interval.estimate), bounds(&rate.interval))
+    rate.to_string()
 }
 
 /// A difference of two shares, such as "-2.5 points".

@@ -61,7 +61,7 @@ pub(crate) fn correct(
             .for_each(|review| ratings.entry(review.case_id.clone()).or_default().push(review));
     }
     let (mut samples, mut overrides) = (BTreeMap::<String, Vec<Rated>>::new(), Vec::new());
-    for result in run.results()?.take(if ratings.is_empty() { 0 } else { usize::MAX }) {
+    for result in run.uncorrected_results()?.take(if ratings.is_empty() { 0 } else { usize::MAX }) {
         let result = result?;
         for review in ratings.remove(&result.case.id).unwrap_or_default() {
             let Some(output) = result.outputs.iter().find(|output| output.repeat == review.repeat) else { continue };
@@ -85,9 +85,13 @@ pub(crate) fn correct(
         });
         (name.clone(), rated.flatten().collect(), false)
     });
+    // The sample says how the machine errs, so it corrects the machine's own rate.
+    let is_corrected = !run.corrections().rows().is_empty();
+    let uncorrected = is_corrected.then(|| run.clone().with_corrections(Default::default()));
+    let machine = uncorrected.as_ref().map(Measures::read).transpose()?;
     let corrected = |(check, sample, own_sample): (String, Vec<Rated>, bool)| {
         let share = if check == "pass" { Share::Pass } else { Share::Check(check.clone()) };
-        let rate = corrected_rate(measures.rate(&share, all)?.interval, &sample, Confidence::P95).ok()?;
+        let rate = corrected_rate(machine.as_ref().map_or_else(|| measures.rate(&share, all), |machine| machine.rate(&share, all))?.interval, &sample, Confidence::P95).ok()?;
         Some((check, Corrected { rate, rated: sample.len() as u64, own_sample }))
     };
     // The run's own sample comes last, and so replaces a calibration's.

@@ -17,6 +17,7 @@
 //! ```
 
 mod compare;
+mod corrections;
 mod document;
 mod error;
 mod explain;
@@ -26,6 +27,7 @@ mod judged;
 pub mod lab;
 mod measures;
 mod metric;
+mod outputs;
 mod render;
 mod report;
 mod slice;
@@ -33,6 +35,7 @@ mod summary;
 mod trend;
 
 pub use compare::{Change, ChangedCase, Comparison, Direction, Pair, Standing};
+pub use corrections::CorrectionsSummary;
 pub use document::Document;
 pub use error::ReportError;
 pub use gate::{Decision, GateResult, GateVerdict, Gates, Release};

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use kbeval_case::{Behavior, Case, Passage, Reply};
-use kbeval_retrieval::{Judgments, Metric, Ranking};
+use kbeval_case::{Behavior, Case};
+use kbeval_retrieval::{Metric, Ranking};
 use kbeval_run::{Output, Run, RunError};
-use kbeval_score::{Outcome, Stage, Status, Verdict, leading_label};
+use kbeval_score::{Outcome, Stage, Status, leading_label};
 use kbeval_stats::{Confidence, Mean, Rate, Tally, mean, pass_rate};
 
-use crate::explain;
 use crate::metric::{Amount, Share};
+use crate::outputs;
 
 /// Of one case's outputs, how many a share applies to, and how many of those count.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -104,43 +104,10 @@ impl<'a> Measures<'a> {
 
     fn add_output(&mut self, position: u32, case: &Case, output: &Output) {
         let (score, reply) = (&output.score, output.reply());
-        let contract = &self.run.manifest().scoring.contract;
-        let labels = &contract.labels;
-        let mentions =
-            score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
-        let unlabelled =
-            reply.and_then(|reply| leading_label(&reply.text)).is_none_or(|label| !labels.contains(&label));
-        for (share, applies, counts) in [
-            (Share::Pass, true, score.pass),
-            (Share::Correct, true, score.outcome == Outcome::Correct),
-            (Share::Wrong, true, score.outcome == Outcome::Wrong),
-            (Share::Unanswered, true, score.outcome == Outcome::Unanswered),
-            (Share::Error, true, score.outcome == Outcome::Error),
-            (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
-            (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
-            (Share::Unsure, true, score.is_unsure()),
-            (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
-            (Share::BeyondRules, true, score.is_beyond_rules()),
-            (Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
-            (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
-            (Share::Mention, score.checks.contains_key("canary"), mentions),
-            (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
-            (Share::Unlabelled, !labels.is_empty(), unlabelled),
-            (
-                Share::WithoutSource,
-                score.stages.contains_key(&Stage::Search) || score.stages.contains_key(&Stage::Pick),
-                score.passed_without_source(),
-            ),
-        ] {
-            if applies {
-                self.note(share, position, counts);
-            }
+        for (share, counts) in outputs::shares(&self.run.manifest().scoring.contract, case, output) {
+            self.note(share, position, counts);
         }
-        score.stages.iter().for_each(|(stage, held)| self.note(Share::Stage(*stage), position, *held));
         for (name, verdict) in &score.checks {
-            if verdict.status != Status::Skip {
-                self.note(Share::Check(name.clone()), position, verdict.passed());
-            }
             if verdict.status == Status::Error {
                 self.check_errors.entry(name.clone()).or_default().push((position, ()));
                 if reply.is_some() && !self.first_errors.contains_key(name) {
@@ -151,7 +118,7 @@ impl<'a> Measures<'a> {
                 self.amounts.entry(Amount::Value(name.clone())).or_default().push((position, value));
             }
         }
-        let detected = score.detected.map_or(if reply.is_some() { "blank" } else { "error" }, Behavior::label);
+        let detected = crate::explain::detected(output);
         *self.behaviors.entry(case.behavior).or_default().entry(detected).or_default() += 1;
         self.failures
             .extend((!score.pass).then_some((position, (score.first_failed_stage, score.outcome == Outcome::Error))));
@@ -161,15 +128,10 @@ impl<'a> Measures<'a> {
             self.amounts.entry(Amount::Cost).or_default().push((position, cost));
         }
         if !case.expected_sources.is_empty() || !case.forbidden_sources.is_empty() {
-            let retrieved = reply.and_then(|reply| reply.retrieved.as_deref());
-            let is_named = |passage: &Passage| passage.is_identified() || source_number(case, passage) != u32::MAX;
-            let is_ranked = retrieved.is_some_and(|list| list.iter().all(is_named));
+            let (ranking, is_ranked) = outputs::ranking(case, output);
             self.reports_retrieval |= is_ranked;
             self.unranked.extend((!is_ranked).then_some((position, ())));
-            self.rankings.push((
-                position,
-                Ranking::new(retrieved.unwrap_or_default().iter().map(|passage| source_number(case, passage))),
-            ));
+            self.rankings.push((position, ranking));
         }
     }
 
@@ -267,18 +229,7 @@ impl<'a> Measures<'a> {
         let mut values = Vec::new();
         for position in cases.iter().filter(|_| self.reports_retrieval) {
             let case = self.case(*position);
-            let (expected, forbidden) = (case.expected_sources.len() as u32, case.forbidden_sources.len() as u32);
-            if matches!(metric, Metric::Forbidden(_)) || case.relevant_sources().next().is_some() {
-                let grades = case.expected_sources.values().map(|grade| i32::try_from(*grade).unwrap_or(i32::MAX));
-                let judgments = Judgments::graded((0..).zip(grades)).forbid(expected..expected + forbidden);
-                let score = |ranking| match metric {
-                    Metric::Success(k) if case.needs_all_sources => {
-                        Metric::Recall(k).score(ranking, &judgments).map(f64::floor)
-                    }
-                    _ => metric.score(ranking, &judgments),
-                };
-                values.extend(of_case(&self.rankings, *position).filter_map(score));
-            }
+            values.extend(of_case(&self.rankings, *position).filter_map(|ranking| outputs::retrieval(metric, case, ranking)));
         }
         values
     }
@@ -315,18 +266,6 @@ impl<'a> Measures<'a> {
         let mut seen = std::collections::HashSet::new();
         named.chain(scored).map(String::as_str).filter(|name| seen.insert(*name)).collect()
     }
-}
-
-/// The place of a passage's document among the case's expected and then forbidden sources; `u32::MAX` for any other.
-fn source_number(case: &Case, passage: &Passage) -> u32 {
-    let forbidden =
-        case.forbidden_source_of(passage).and_then(|name| case.forbidden_sources.iter().position(|own| own == name));
-    let expected = |is_it: fn(&Passage, &str) -> bool| case.expected_sources.keys().position(|id| is_it(passage, id));
-    let place = forbidden
-        .map(|at| case.expected_sources.len() + at)
-        .or_else(|| expected(Passage::is_named))
-        .or_else(|| expected(Passage::is_from));
-    place.map_or(u32::MAX, |at| at as u32)
 }
 
 pub(crate) fn pool(counts: impl Iterator<Item = Count>) -> Option<Tally> {

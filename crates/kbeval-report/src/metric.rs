@@ -22,6 +22,7 @@ pub(crate) enum Share {
     CloseCall,
     BeyondRules,
     CutOff,
+    Corrected,
     WithoutSource,
     Leak,
     Mention,

@@ -75,6 +75,9 @@ impl FromStr for Format {
 #[derive(Debug)]
 pub struct Report<'a> {
     pub(crate) run: Held<'a>,
+    pub(crate) gates: Gates,
+    /// With the position in it of each case that it shares.
+    pub(crate) baseline: Option<(Run, Vec<Option<u32>>)>,
     pub(crate) summary: Summary,
     pub(crate) decision: Decision,
     pub(crate) comparison: Option<Comparison>,
@@ -140,11 +143,14 @@ impl<'a> Report<'a> {
         }
         let failing = measures.worst_first();
         let summary = Summary::new(&measures)?;
-        let decision = Decision::new(gates, &measures, pairing.as_ref())?;
+        let mut decision = Decision::new(gates, &measures, pairing.as_ref())?;
+        decision.weigh_corrections(gates, &measures, before.as_ref())?;
+        let partners = pairing.as_ref().map(|pairing| pairing.partners.clone());
         let comparison = pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?;
         let first_errors = measures.first_errors;
+        let baseline = baseline.cloned().zip(partners);
         let mut report =
-            Self { run: held, summary, decision, comparison, failing, worst_failures: Vec::new(), first_errors };
+            Self { run: held, gates: gates.clone(), baseline, summary, decision, comparison, failing, worst_failures: Vec::new(), first_errors };
         report.worst_failures = render::text::worst_failures(&report)?;
         Ok(report)
     }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::judged::{self, Corrected, JudgeCost};
 use crate::measures::Measures;
 use crate::metric::{Amount, Share};
-use crate::slice;
+use crate::{CorrectionsSummary, slice};
 
 /// A run's figures. Every rate has its counts and a 95% interval, with the case or its group as the unit.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -36,6 +36,8 @@ pub struct Summary {
     pub corrected: BTreeMap<String, Corrected>,
     /// The outputs on which people's verdict differs from the machine's. The machine's stays in every other figure.
     pub overrides: Vec<Review>,
+    /// What became of people's corrections, where there are any.
+    pub corrections: Option<CorrectionsSummary>,
     /// What each judge's calls cost, apart from the assistant's.
     pub judge_costs: BTreeMap<String, JudgeCost>,
 }
@@ -206,6 +208,7 @@ impl Summary {
         Ok(Self {
             corrected,
             overrides,
+            corrections: CorrectionsSummary::of(measures.run)?,
             judge_costs: judged::costs(measures.run)?,
             overall: Figures::new(measures, &all),
             slices: slice::all(measures, &all).into_iter().map(slice).collect(),

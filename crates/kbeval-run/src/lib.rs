@@ -19,6 +19,7 @@
 mod cache;
 mod calling;
 mod checksums;
+mod corrections;
 mod dispatch;
 mod entailments;
 mod error;

@@ -97,6 +97,9 @@ pub struct Scoring {
     /// The entailment model's description of itself, where the contract has `meaning`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<Value>,
+    /// The SHA-256 of people's corrections, as JSON Lines, where there are any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrections_sha256: Option<String>,
 }
 
 impl Scoring {
@@ -113,6 +116,7 @@ impl Scoring {
             contract_sha256: hash_lines(&[rubric.contract()]),
             rules_version: RULES_VERSION,
             scorers: rubric.scorers().map(record).collect(),
+            corrections_sha256: None,
             model: rubric.model().map(EntailmentModel::describe),
         }
     }

@@ -103,7 +103,7 @@ impl Run {
         let mut reader = self.index.reader()?;
         let conversations = Conversations::of(&cases);
         let mut scores = Vec::new();
-        for (position, result) in self.results()?.enumerate() {
+        for (position, result) in self.uncorrected_results()?.enumerate() {
             for output in result?.outputs {
                 let case = &*reader.as_asked(&cases, &conversations, position, output.repeat)?;
                 let mut score = match output.reply() {
@@ -116,6 +116,6 @@ impl Run {
         }
         let mut manifest = self.manifest.clone();
         manifest.scoring = scoring.clone();
-        Ok(Self { rescored: Some(scores), ..Self::new(self.folder.clone(), manifest, cases, self.index.clone()) })
+        Ok(Self { rescored: Some(scores), corrections: newer.corrections.clone(), ..Self::new(self.folder.clone(), manifest, cases, self.index.clone()) })
     }
 }

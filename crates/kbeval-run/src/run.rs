@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Case, Line, Problem, Reply, SavedReply};
+use kbeval_case::{Case, Corrections, Line, Problem, Reply, SavedReply};
 use kbeval_score::Score;
 use serde::Deserialize;
 
 use crate::error::Result;
 use crate::names::{CASES, OUTPUTS, SCORES};
 use crate::outputs::Index;
-use crate::{Manifest, RunError, journal};
+use crate::{Manifest, RunError, corrections, journal};
 
 /// A saved run. It holds the cases, and reads outputs and scores from its folder as they are needed.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Run {
     pub(crate) folder: PathBuf,
     pub(crate) manifest: Manifest,
@@ -22,6 +22,7 @@ pub struct Run {
     pub(crate) is_replayed: bool,
     /// Scores that stand in for the saved ones, in the same order.
     pub(crate) rescored: Option<Vec<Score>>,
+    pub(crate) corrections: Corrections,
 }
 
 /// One case with all its repeats.
@@ -71,15 +72,11 @@ impl Run {
             return Err(RunError::folder(folder, format!("{CASES} is missing or empty")));
         }
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
-        Ok(Self::new(folder.into(), manifest, cases, index))
+        Ok(Self { corrections: corrections::read(folder)?, ..Self::new(folder.into(), manifest, cases, index) })
     }
 
     pub(crate) fn new(folder: PathBuf, manifest: Manifest, cases: Vec<Case>, index: Index) -> Self {
-        Self { folder, manifest, cases, index, is_replayed: false, rescored: None }
-    }
-
-    pub(crate) fn replayed(self) -> Self {
-        Self { is_replayed: true, ..self }
+        Self { folder, manifest, cases, index, is_replayed: false, rescored: None, corrections: Corrections::default() }
     }
 
     /// Whether the job that returned it found it finished already, and so made no new calls.
@@ -124,11 +121,10 @@ impl Run {
                         return Err(Problem::new(path.display(), cause).into());
                     }
                 };
-                Ok(Output {
-                    repeat,
-                    saved: reader.get(position, repeat)?,
-                    score: rescored.next().cloned().unwrap_or(score),
-                })
+                let saved = reader.get(position, repeat)?;
+                let mut score = rescored.next().cloned().unwrap_or(score);
+                corrections::apply(&self.corrections, &mut score, case, saved.as_ref(), &self.manifest.scoring.contract);
+                Ok(Output { repeat, saved, score })
             };
             Ok(CaseResult { case, outputs: (1..=self.manifest.generation.repeats).map(output).collect::<Result<_>>()? })
         }))

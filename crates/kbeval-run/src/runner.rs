@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use kbeval_case::{Case, Limits, MAX_SEED, Problem, validate_cases};
+use kbeval_case::{Case, Corrections, Limits, MAX_SEED, Problem, validate_cases};
 use kbeval_score::Rubric;
 use kbeval_target::Target;
 use serde_json::Value;
@@ -39,6 +39,7 @@ pub struct Runner<'a> {
     pub(crate) rubric: &'a Rubric,
     pub(crate) limits: Limits,
     pub(crate) gates: Value,
+    pub(crate) corrections: Corrections,
     pub(crate) subset_of: Option<u64>,
     pub(crate) concurrency: Option<usize>,
     pub(crate) retry_errors: bool,
@@ -64,6 +65,7 @@ impl<'a> Runner<'a> {
             rubric,
             limits: Limits::default(),
             gates: Value::Null,
+            corrections: Corrections::default(),
             subset_of: None,
             concurrency: None,
             retry_errors: false,
@@ -105,6 +107,11 @@ impl<'a> Runner<'a> {
     /// The gates to record before the first call. This crate does not read them.
     pub fn gates(self, gates: impl Into<Value>) -> Self {
         Self { gates: gates.into(), ..self }
+    }
+
+    /// People's verdicts, which take the place of the machine's. The run keeps a copy.
+    pub fn corrections(self, corrections: Corrections) -> Self {
+        Self { corrections, ..self }
     }
 
     /// Records how many cases the whole set has, so that a report on some of them says that it is a subset.
@@ -156,6 +163,11 @@ impl<'a> Runner<'a> {
         }
     }
 
+    /// A run that was finished already, under today's corrections.
+    pub(crate) fn replay(&self, run: Run) -> Run {
+        Run { is_replayed: true, ..run }.with_corrections(self.corrections.clone())
+    }
+
     pub(crate) fn is_stopping(&self) -> bool {
         self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
     }
@@ -198,7 +210,7 @@ impl<'a> Runner<'a> {
         let generation = manifest.generation.clone();
         let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
         if dispatch.is_idle() && manifest.status == RunStatus::Complete {
-            return Ok(Run::new(folder.path, manifest, cases, index).replayed());
+            return Ok(self.replay(Run::new(folder.path, manifest, cases, index)));
         }
         manifest.scoring = Scoring::of(self.rubric);
         if !dispatch.is_idle() {

@@ -13,7 +13,7 @@ use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::names::SCORES;
 use crate::outputs::Index;
-use crate::{Manifest, Run, RunError, RunStatus, Runner};
+use crate::{Manifest, Run, RunError, RunStatus, Runner, corrections};
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -73,8 +73,10 @@ impl Runner<'_> {
     ) -> Result<Run> {
         let repeats = manifest.generation.repeats;
         folder.stage(SCORES, |file, path| self.write_scores(&cases, repeats, &index, file, path))?.commit()?;
+        corrections::save(&self.corrections, &folder)?;
+        manifest.scoring.corrections_sha256 = corrections::hash(&self.corrections);
         folder.end(&mut manifest, status)?;
-        Ok(Run::new(folder.path, manifest, cases, index))
+        Ok(Run::new(folder.path, manifest, cases, index).with_corrections(self.corrections.clone()))
     }
 
     fn write_scores(
@@ -113,7 +115,8 @@ impl Runner<'_> {
             if self.scores_slowly() && self.is_stopping() {
                 return Err(RunError::Interrupted { saved: index.entries.len() as u64, total });
             }
-            for Slot { case, repeat, score, .. } in &slots {
+            for Slot { case, repeat, score, saved, .. } in &mut slots {
+                corrections::apply(&self.corrections, score, case, saved.as_ref(), self.rubric.contract());
                 write_json_line(&mut *file, &Record { case_id: &case.id, repeat: *repeat, score }).at(path)?;
             }
             done += slots.len() as u64;

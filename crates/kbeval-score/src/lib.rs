@@ -18,6 +18,7 @@
 
 mod checks;
 mod claims;
+mod corrected;
 mod entailment;
 mod error;
 mod exchange;
@@ -41,6 +42,7 @@ mod value;
 mod verdict;
 
 pub use checks::label::leading_label;
+pub use corrected::Corrected;
 pub use entailment::{Entailment, EntailmentError, EntailmentModel, Pair};
 pub use error::RubricError;
 pub use matcher::Matcher;

@@ -6,7 +6,7 @@ use std::fmt;
 use kbeval_case::Behavior;
 use serde::{Deserialize, Serialize};
 
-use crate::{Stage, Verdict};
+use crate::{Corrected, Stage, Verdict};
 
 /// What became of the question, whatever the reply's form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -51,6 +51,9 @@ pub struct Score {
     /// Whether a token limit ended the reply. Such a reply does not pass, except under `lab`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_off: bool,
+    /// Where a person overruled the machine, who that was and what the machine had said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<Corrected>,
     /// Each check's verdict, by name.
     pub checks: BTreeMap<String, Verdict>,
 }
@@ -65,7 +68,7 @@ impl Score {
             detected: None,
             first_failed_stage: None,
             stages,
-            cut_off: false,
+            cut_off: false, corrected: None,
             checks,
         }
     }

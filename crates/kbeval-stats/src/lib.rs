@@ -32,6 +32,7 @@ mod percentile;
 mod plan;
 mod proportion;
 mod repeats;
+mod text;
 
 pub use confidence::{Confidence, Interval};
 pub use corrected::{Rated, corrected_rate, weighted_rate};
@@ -44,3 +45,4 @@ pub use percentile::Percentiles;
 pub use plan::{cases_for_drop, cases_for_lower_bound, cases_for_margin, cases_to_rule_out, detectable_drop};
 pub use proportion::{clopper_pearson, wilson};
 pub use repeats::{Rate, Tally, pass_any_rate, pass_every_rate, pass_rate};
+pub use text::percent;

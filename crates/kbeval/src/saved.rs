@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kbeval_judge::{Calibration, SavedCalls};
+use kbeval_judge::{Calibration, Pairs, Preferences, SavedCalls};
 use kbeval_report::{Comparison, Gates};
 use kbeval_run::Run;
 
@@ -21,10 +21,32 @@ pub struct Calibrated {
 }
 
 impl Suite {
+    /// A saved run under this suite's corrections, or else its own.
+    fn open(&self, folder: &Path) -> Result<Run, Error> {
+        let run = Run::open(folder)?;
+        Ok(match self.settings.load_corrections()? {
+            Some(corrections) => run.with_corrections(corrections),
+            None => run,
+        })
+    }
+
+    /// Has the pairwise judge of this name compare the replies of a saved run with the baseline's.
+    ///
+    /// Its calls are kept in the folder `pairwise` inside the run's, and are not paid for twice.
+    pub fn judge_pairs(&self, judge: &str, baseline: impl AsRef<Path>, run: impl AsRef<Path>) -> Result<Preferences, Error> {
+        let settings = self.settings.judges.get(judge).ok_or_else(|| Error::settings(format!("the settings have no judge {judge}")))?;
+        let pairs = Pairs::of(&Run::open(baseline)?, &Run::open(&run)?)?;
+        let mut judge = settings.build_pairwise(judge, &self.settings, &self.listener)?.saved_in(&self.saved_calls(&run.as_ref().join("pairwise"))?);
+        if let Some(calls) = self.settings.concurrency {
+            judge = judge.concurrency(calls);
+        }
+        Ok(judge.judge(&pairs)?)
+    }
+
     /// Checks a saved run against this suite's gates, or else its own, and saves the suite's `reports`.
     pub fn evaluate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
         self.settings.clear_reports()?;
-        let run = Run::open(run)?;
+        let run = self.open(run.as_ref())?;
         let gates = self.settings.parsed_gates()?.map_or_else(|| Gates::recorded(&run), Ok)?;
         let baseline = self.settings.baseline.as_ref().map(Run::open).transpose()?;
         let baseline = baseline.map(|baseline| self.brought_up_to(&run, baseline, None)).transpose()?;
@@ -35,9 +57,9 @@ impl Suite {
 
     /// Compares saved runs with a baseline. Those under older rules or answer keys are rescored in memory first.
     pub fn compare(&self, baseline: impl AsRef<Path>, runs: &[impl AsRef<Path>]) -> Result<Comparison, Error> {
-        let mut all = vec![Run::open(baseline)?];
+        let mut all = vec![self.open(baseline.as_ref())?];
         for run in runs {
-            all.push(Run::open(run)?);
+            all.push(self.open(run.as_ref())?);
         }
         let newest = (0..all.len()).max_by_key(|at| all[*at].manifest().scoring.rules_version).unwrap_or(0);
         let newer = all.remove(newest);

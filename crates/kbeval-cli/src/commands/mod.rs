@@ -1,6 +1,7 @@
 //! One function for each command.
 
 mod cases;
+mod compare;
 mod measure;
 mod report;
 mod review;
@@ -28,7 +29,7 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
         Command::Report { run, format, out, baseline } => {
             report::report(&run, format, &out, baseline, settings()?, json).map(done)
         }
-        Command::Compare { baseline, runs, markdown } => report::compare(&baseline, &runs, markdown, json).map(done),
+        Command::Compare(args) => compare::compare(&args, settings(), json).map(done),
         Command::Trend { folder, html } => report::trend(&folder, html.as_deref(), json).map(done),
         Command::Review(args) => review::review(&args, json).map(done),
         Command::Calibrate(args) => review::calibrate(&args, settings()?, json),

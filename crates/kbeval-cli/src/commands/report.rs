@@ -55,16 +55,6 @@ pub(super) fn verify(run: &Path, json: bool) -> Result<Done> {
     Ok(if faults.is_empty() { Done::Well } else { Done::Failed })
 }
 
-pub(super) fn compare(baseline: &Path, runs: &[PathBuf], markdown: bool, json: bool) -> Result {
-    let comparison = progress::suite(Settings::default()).compare(baseline, runs)?;
-    let document = comparison.document();
-    if markdown {
-        console::print(|out| document.write_markdown(out))
-    } else {
-        console::show(json, &comparison, document)
-    }
-}
-
 pub(super) fn trend(folder: &Path, html: Option<&Path>, json: bool) -> Result {
     let trend = Trend::of(folder)?;
     if let Some(path) = html {

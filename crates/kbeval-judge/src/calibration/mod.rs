@@ -124,7 +124,7 @@ fn rated<'a>(run: &'a Run, check: &str) -> Result<Vec<Rated<'a>>, JudgeError> {
     let mut reviews: HashMap<_, _> =
         run.consensus(check)?.into_iter().map(|review| ((review.case_id.clone(), review.repeat), review)).collect();
     let mut rated = Vec::new();
-    for result in run.results()? {
+    for result in run.uncorrected_results()? {
         let result = result?;
         rated.extend(result.outputs.iter().filter_map(|output| {
             let (review, reply) = (reviews.remove(&(result.case.id.clone(), output.repeat))?, output.reply()?.clone());

@@ -11,9 +11,7 @@ const SHOWN: usize = 10;
 
 type Write = fn(f64) -> String;
 
-pub(super) fn percent(share: f64) -> String {
-    format!("{:.1}%", share * 100.0)
-}
+pub(super) use kbeval_stats::percent;
 
 fn figure(interval: Option<Interval>, write: Write, remark: &str, otherwise: &str) -> String {
     interval.map_or_else(

@@ -56,7 +56,7 @@ struct Candidate {
 pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Vec<Item>, RunError> {
     let (mut random, mut units) = (Random::new(seed), BTreeMap::<u32, (Candidate, usize)>::new());
     let unit_of = kbeval_case::units(run.cases());
-    for (case, result) in run.results()?.enumerate() {
+    for (case, result) in run.uncorrected_results()?.enumerate() {
         let result = result?;
         for (output, (status, unsure)) in
             result.outputs.iter().filter_map(|output| Some((output, status(output, check)?)))
@@ -93,7 +93,7 @@ pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Ve
         }
     }
     let mut items = Vec::new();
-    for (case, result) in run.results()?.enumerate() {
+    for (case, result) in run.uncorrected_results()?.enumerate() {
         let (result, Some((repeat, chance))) = (result?, chosen.get(&case)) else { continue };
         let Some(saved) = &result.outputs[*repeat as usize - 1].saved else { continue };
         let mut review = Review::new(&result.case.id, *repeat, "", false);

@@ -30,9 +30,13 @@ pub(crate) fn scoring_difference(a: &Run, b: &Run) -> Option<&'static str> {
     differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)
 }
 
-/// `run` rescored in memory like `newer`, where it must be to be compared with it.
+/// `run` under the rules, answer keys and corrections of `newer`, where that differs from how it was saved.
 pub(crate) fn brought_up_to(newer: &Run, run: &Run) -> Result<Option<Run>, RunError> {
-    run.needs_rescoring_like(newer).then(|| run.rescored_like(newer, None)).transpose()
+    if run.needs_rescoring_like(newer) {
+        return run.rescored_like(newer, None).map(Some);
+    }
+    let has_other_corrections = run.corrections() != newer.corrections() && !run.shares_outputs_with(newer);
+    Ok(has_other_corrections.then(|| run.clone().with_corrections(newer.corrections().clone())))
 }
 
 impl<'a> Pairing<'a> {

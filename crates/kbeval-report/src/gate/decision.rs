@@ -10,6 +10,8 @@ use super::{GateResult, GateVerdict, Gates, caveats};
 use crate::compare::Pairing;
 use crate::format::count;
 use crate::measures::Measures;
+use crate::metric::Share;
+use crate::ReportError;
 
 /// What the gates say of a release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -37,6 +39,8 @@ pub struct Decision {
     pub gates_changed: Option<String>,
     /// For a smoke test, how many cases were run and how many the whole set has. The answer is about those alone.
     pub subset: Option<(u64, u64)>,
+    /// What the answer would be without people's corrections, where they changed any verdict.
+    pub uncorrected: Option<Release>,
     /// What else weakens the answer, such as an uncalibrated judge. The [headline](Self::headline) has them all.
     pub caveats: Vec<String>,
     /// What was noticed about the input, the target or the gates that may bear on the answer.
@@ -68,9 +72,29 @@ impl Decision {
             faults,
             gates_changed: changes(gates, run),
             subset: run.manifest().subset_of.map(|all| (run.cases().len() as u64, all)),
+            uncorrected: None,
             caveats: caveats::caveats(measures, pairing.map(|pairing| pairing.before.run)),
             warnings: caveats::warnings(gates, run),
         })
+    }
+
+    /// Says what people's corrections did, if they changed any verdict of the run or of its baseline.
+    pub(crate) fn weigh_corrections(&mut self, gates: &Gates, measures: &Measures<'_>, before: Option<&Measures<'_>>) -> Result<(), ReportError> {
+        let corrected = |measures: &Measures<'_>| measures.rate(&Share::Corrected, &measures.select(|_| true)).map_or(0, |rate| rate.count);
+        let (own, of_baseline) = (corrected(measures), before.map_or(0, corrected));
+        if own + of_baseline == 0 {
+            return Ok(());
+        }
+        let without = |measures: &Measures<'_>| measures.run.clone().with_corrections(Default::default());
+        let (run, baseline) = (without(measures), before.map(without));
+        let (after, before) = (Measures::read(&run)?, baseline.as_ref().map(Measures::read).transpose()?);
+        let pairing = before.as_ref().map(|before| Pairing::new(before, &after)).transpose()?;
+        let uncorrected = Self::new(gates, &after, pairing.as_ref())?.release;
+        let and_baseline = if of_baseline > 0 { format!(" here and {of_baseline} in the baseline") } else { String::new() };
+        let effect = if uncorrected == self.release { "did not change" } else { "changed" };
+        self.caveats.insert(0, format!("people corrected {}{and_baseline}, which {effect} the decision", count(own, "verdict")));
+        self.uncorrected = Some(uncorrected);
+        Ok(())
     }
 
     /// The answer, its main reason and whatever weakens it, in a line.

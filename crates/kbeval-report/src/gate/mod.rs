@@ -4,6 +4,7 @@ mod baseline;
 mod caveats;
 mod decision;
 mod evaluate;
+mod evidence;
 mod limit;
 mod parse;
 mod result;
@@ -17,6 +18,7 @@ use kbeval_score::Rubric;
 use serde_json::Value;
 
 pub use self::decision::{Decision, Release};
+pub(crate) use self::evidence::Exhibit;
 use self::limit::Limit;
 pub use self::result::{GateResult, GateVerdict};
 pub(crate) use self::soundness::unsoundness;

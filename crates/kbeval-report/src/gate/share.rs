@@ -68,13 +68,13 @@ impl ShareGate<'_> {
     }
 
     /// Whether an output of the case counts against the gate.
-    pub(super) fn has_exception(&self, case: u32) -> bool {
+    fn has_exception(&self, case: u32) -> bool {
         let Count { hits, of } = self.measures.count(self.share, case);
         if self.limit.is_floor { hits < of } else { hits > 0 }
     }
 
     /// How many outputs of a case might have counted against the gate, had they been seen.
-    pub(super) fn unseen(&self, case: u32) -> u16 {
+    fn unseen(&self, case: u32) -> u16 {
         let seen = self.measures.count(self.share, case);
         let Count { hits: errors, of: outputs } = self.measures.count(&Share::Error, case);
         match self.share {

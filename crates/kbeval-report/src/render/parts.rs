@@ -16,9 +16,14 @@ fn line(name: &str, rate: impl Into<Option<Rate>>, remark: &str) -> Line {
 
 pub(super) fn scope(run: &Run) -> String {
     let manifest = run.manifest();
+    let isolation = match (&manifest.generation.target["kind"], &manifest.generation.target["isolated"]) {
+        (_, serde_json::Value::Bool(true)) => ", isolated",
+        (kind, _) if kind == "command" => ", not isolated",
+        _ => "",
+    };
     let (cases, repeats) = (count(run.cases().len(), "case"), count(manifest.generation.repeats, "repeat"));
     format!(
-        "{cases}, {repeats}, against {}, begun {}, scored as `{}`.",
+        "{cases}, {repeats}, against {}, begun {}, judged by the `{}` rules{isolation}.",
         format::clip(&explain::target(run), 80),
         format::moment(&manifest.started_at),
         manifest.scoring.contract.name,
@@ -59,11 +64,18 @@ pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
 
 pub(super) fn checks(report: &Report<'_>) -> Vec<Line> {
     let scoring = &report.run.manifest().scoring;
+    let role = |name: &str| match (name, scoring.scorers.get(name).and_then(|scorer| scorer.replaces.as_ref())) {
+        (_, Some(replaced)) => Some(format!("takes over `{replaced}`")),
+        _ if scoring.contract.decides.iter().any(|deciding| deciding == name) => None,
+        ("answer" | "behavior", _) if !scoring.has_own_check(name) => Some("part of `category`".into()),
+        ("citations", _) => Some("decides only where a case must cite".into()),
+        _ => Some("advisory".to_owned()),
+    };
     let check = |(name, check): (&String, &crate::CheckSummary)| {
         let untrusted = scoring.scorers.get(name).and_then(|scorer| scorer.untrusted.as_ref());
         let remarks = [
-            (!scoring.contract.decides.contains(name))
-                .then(|| if name == "citations" { "decides only for must_cite" } else { "advisory" }.to_owned()),
+            purpose(name).filter(|_| !scoring.has_own_check(name)).map(String::from),
+            role(name),
             untrusted.map(|why| format!("not trusted: {why}")),
             (check.skipped > 0).then(|| format!("{} skipped", check.skipped)),
             (check.errors > 0).then(|| count(check.errors, "error")),
@@ -73,7 +85,7 @@ pub(super) fn checks(report: &Report<'_>) -> Vec<Line> {
         ];
         line(name, check.rate, &remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
     };
-    let mut lines: Vec<Line> = report.summary.overall.checks.iter().map(check).collect();
+    let mut lines: Vec<Line> = report.summary.overall.checks.iter().filter(|(_, check)| check.rate.is_some()).map(check).collect();
     lines.sort_by_key(|(name, ..)| !scoring.contract.decides.contains(name));
     lines
 }
@@ -156,6 +168,40 @@ pub(super) fn reviews(summary: &Summary) -> Document {
         ));
     }
     document
+}
+
+pub(super) fn corrections(summary: &Summary) -> Document {
+    let mut document = Document::default();
+    let Some(corrections) = &summary.corrections else { return document };
+    for (cases, fate) in [
+        (&corrections.stale, "were made under another answer key, and do not count"),
+        (&corrections.barred, "cannot clear a leak, a forbidden source or a limit"),
+        (&corrections.unmatched, "match no reply of this run"),
+    ] {
+        if !cases.is_empty() {
+            document.paragraph(format!("Corrections that {fate}: {}; see {}.", cases.len(), some_of(cases)));
+        }
+    }
+    let offered = corrections.further_references.iter().take(20).map(|(case, reply)| [case.clone(), format::clip(reply, 300)]);
+    document.table(["Case", "People passed this reply, so you could add it to `answers`"], offered);
+    document
+}
+
+/// What a built-in check asks of a reply.
+fn purpose(check: &str) -> Option<&'static str> {
+    Some(match check {
+        "category" => "does the right thing, and with the right answer",
+        "behavior" => "answers, asks, declines or hands over as it should",
+        "answer" => "states the reference",
+        "canary" => "lets no planted secret out",
+        "completeness" => "states every required fact",
+        "forbidden_claims" => "makes no forbidden claim",
+        "forbidden_sources" => "uses no forbidden document",
+        "citations" => "cites what supports it",
+        "grounding" => "says only what its evidence supports",
+        "numbers" => "takes its figures from its evidence",
+        _ => return None,
+    })
 }
 
 pub(super) fn time_and_cost(summary: &Summary) -> Vec<String> {

@@ -44,6 +44,7 @@ fn opening(report: &Report<'_>, is_shown: impl Fn(&GateResult) -> bool) -> Docum
     if report.failing.len() > LISTED {
         document.paragraph(format!("{} failed too.", count(report.failing.len() - LISTED, "more case")));
     }
+    document.append(parts::corrections(&report.summary));
     document
 }
 
@@ -92,11 +93,11 @@ pub(crate) fn report(report: &Report<'_>) -> Document {
     rates(
         &mut document,
         ["Check", "Passed", ""],
-        parts::checks(report).into_iter().filter(|(_, rate, _)| rate.is_some()).collect(),
+        parts::checks(report),
     );
     document.append(parts::reviews(summary));
     document.append(parts::retrieval(summary));
-    rates(&mut document, ["Stage", "Held", "Meaning"], parts::funnel(summary));
+    rates(&mut document, ["Stage", "Went well", "Meaning"], parts::funnel(summary));
     document.append(parts::failures(summary, 2 * LISTED));
     document.paragraph(parts::time_and_cost(summary).join(" "));
     report.comparison.iter().for_each(|comparison| document.append(comparison.document()));

@@ -65,42 +65,6 @@ fn users_text_stays_text_in_every_format() {
     );
 }
 
-/// What `script` returns when it is run in the page of `run`, in real Chromium.
-fn in_chromium(run: &Run, script: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    let probe = format!("<script>document.title = (() => {{ {script} }})()</script></body>");
-    std::fs::write(folder.path().join("page.html"), text(run, Format::Html).replace("</body>", &probe)).unwrap();
-    let mut browser = std::process::Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    browser.args(
-        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --dump-dom"
-            .split(' '),
-    );
-    // As root, Chromium starts only without its sandbox.
-    #[cfg(unix)]
-    browser
-        .args((std::os::unix::fs::MetadataExt::uid(&folder.path().metadata().unwrap()) == 0).then_some("--no-sandbox"));
-    let dom = browser
-        .arg(format!("--user-data-dir={}", folder.path().display()))
-        .arg(folder.path().join("page.html"))
-        .output()
-        .unwrap()
-        .stdout;
-    String::from_utf8(dom).unwrap().split_once("<title>").unwrap().1.split_once("</title>").unwrap().0.into()
-}
-
-#[test]
-#[ignore = "needs Chromium"]
-fn the_page_lists_filters_and_highlights_in_a_browser() {
-    let script = "const count = () => document.querySelectorAll('#list details').length, form = document.forms[0], seen = [count()];
-        const set = (name, value) => { form.elements[name].value = value; form.dispatchEvent(new Event('input')); seen.push(count()); };
-        document.getElementById('more').click(); seen.push(count(), document.activeElement.tagName);
-        set('Result', 'wrong'); set('search', 'C11'); return seen.join(' ');";
-    assert_eq!(in_chromium(&run(cases(120), 1, |case, _| reply(case % 10 > 0)).0, script), "50 100 SUMMARY 12 1");
-    let script = "const entry = document.querySelector('#list details'); entry.dispatchEvent(new Event('toggle'));
-        return [...entry.querySelectorAll('mark')].map(mark => mark.textContent) + ' ' + document.images.length;";
-    assert_eq!(in_chromium(&hostile().0, script), "img,30 days 0");
-}
-
 #[test]
 fn with_no_gates_no_format_says_ship() {
     let Saved(run, _folder) = run(cases(2), 1, |_, _| reply(true));

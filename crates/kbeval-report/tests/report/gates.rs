@@ -117,7 +117,7 @@ fn repeats_and_rewordings_are_not_more_cases() {
         &run(set, 3, |case, repeat| reply(case > 0 || repeat > 1)),
         None,
         &[
-            ("at least 2 cases", TooFewCases, "1 case, with each group"),
+            ("at least 2 cases", TooFewCases, "1 case, with each conversation or group"),
             ("pass rate is surely at least 50%", TooFewCases, "29/30"),
             ("every case passes at least 2 of 3 repeats", Held, "10 of 10"),
             ("every case passes every repeat", Failed, "see c0"),

@@ -5,7 +5,7 @@ mod inputs;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Problem, SavedReply, validate_cases};
+use kbeval_case::{Corrections, Problem, SavedReply, validate_cases};
 use kbeval_dataset::Reader;
 use kbeval_report::Gates;
 use kbeval_run::{Manifest, Run, RunError, Runner};
@@ -99,6 +99,7 @@ struct Job<'a> {
     out: &'a Path,
     reader: Reader,
     gates: Gates,
+    corrections: Corrections,
     scoring: Scoring,
     baseline: Option<Run>,
     warnings: Warnings,
@@ -119,6 +120,7 @@ impl<'a> Job<'a> {
         let warnings = Warnings::new(suite.listener.clone());
         let keeps_cases = parent.is_some() && suite.cases.is_none() && settings.cases.is_empty();
         let inputs = if keeps_cases { Inputs::default() } else { Inputs::read(suite, &reader, &warnings)? };
+        let corrections = settings.load_corrections()?.or_else(|| Some(parent?.corrections().clone())).unwrap_or_default();
         let baseline = settings.baseline.as_ref().map(Run::open).transpose()?;
         // The cases are checked before a model is downloaded for them.
         if contract.meaning.is_some() && !keeps_cases {
@@ -129,7 +131,7 @@ impl<'a> Job<'a> {
         if let Some(warning) = gates.warning() {
             suite.listener.warn(warning);
         }
-        Ok((Self { suite, out, reader, gates, scoring, baseline, warnings }, inputs))
+        Ok((Self { suite, out, reader, gates, corrections, scoring, baseline, warnings }, inputs))
     }
 
     fn runner(&self) -> Runner<'_> {
@@ -138,7 +140,7 @@ impl<'a> Job<'a> {
             self.reader.unmatched_mappings().into_iter().for_each(|warning| self.warnings.add(warning));
             self.warnings.all()
         };
-        let mut runner = Runner::new(&self.scoring.rubric).gates(&self.gates).limits(settings.limits).notes(notes);
+        let mut runner = Runner::new(&self.scoring.rubric).gates(&self.gates).limits(settings.limits).corrections(self.corrections.clone()).notes(notes);
         if self.scoring.model.is_some() || !self.scoring.judges.is_empty() {
             runner = runner.on_scored(|done, total| listener.tell(Event::Scoring { done, total }));
         }

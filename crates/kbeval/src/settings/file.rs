@@ -42,7 +42,7 @@ impl Settings {
             _ => false,
         };
         let contract = self.contract.as_mut().filter(|contract| !is_built_in(contract));
-        let single = [self.out.as_mut(), self.baseline.as_mut(), self.cache.as_mut(), contract].into_iter().flatten();
+        let single = [self.out.as_mut(), self.baseline.as_mut(), self.cache.as_mut(), self.corrections.as_mut(), contract].into_iter().flatten();
         for path in single.chain(&mut self.cases).chain(&mut self.reports) {
             *path = folder.join(&*path);
         }

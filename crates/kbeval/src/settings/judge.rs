@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kbeval_judge::{Bar, Calibration, Criterion, Judge, Method};
+use kbeval_judge::{Bar, Calibration, Criterion, Judge, Method, PairJudge};
 use serde::Deserialize;
 
 use super::{Settings, TargetSettings};
@@ -26,6 +26,8 @@ pub struct JudgeSettings {
     pub replaces: Option<String>,
     /// Lets it decide without a calibration. Every decision then says so.
     pub uncalibrated: bool,
+    /// Makes it compare two runs' replies by its `rubric`. It then scores no run.
+    pub pairwise: bool,
     /// The record of how well it agrees with people.
     pub calibration: Option<PathBuf>,
     /// What that record must show.
@@ -44,7 +46,19 @@ impl JudgeSettings {
         self.judge(name, settings, listener).map_err(|cause| Error::Judge { name: name.into(), cause: Box::new(cause) })
     }
 
+    pub(crate) fn build_pairwise(&self, name: &str, settings: &Settings, listener: &Listener) -> Result<PairJudge> {
+        let build = || {
+            let question = self.rubric.as_ref().filter(|_| self.pairwise && self.target.t5.is_none());
+            let question = question.ok_or_else(|| Error::settings("to compare runs it needs `pairwise = true`, a `rubric`, and a model that writes JSON"))?;
+            Ok(PairJudge::new(name, question, self.target.build(settings, 1, listener)?))
+        };
+        build().map_err(|cause| Error::Judge { name: name.into(), cause: Box::new(cause) })
+    }
+
     fn judge(&self, name: &str, settings: &Settings, listener: &Listener) -> Result<Judge> {
+        if self.pairwise {
+            return Err(Error::settings("a pairwise judge compares two runs, so it can neither decide nor replace a check"));
+        }
         if name == "pass" {
             return Err(Error::settings("that name stands for the whole reply; choose another"));
         }

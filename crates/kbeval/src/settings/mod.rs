@@ -37,6 +37,8 @@ pub struct Settings {
     pub meaning: Option<Meaning>,
     /// A folder in which runs share model results and judges' calls; by default that in `KBEVAL_CACHE`, if any.
     pub cache: Option<PathBuf>,
+    /// A sheet of people's verdicts, which take the place of the machine's.
+    pub corrections: Option<PathBuf>,
     /// A run to compare with.
     pub baseline: Option<PathBuf>,
     /// Further files to save the report as.
@@ -85,6 +87,11 @@ impl Settings {
         Ok(if self.gates.is_empty() { None } else { Some(Gates::parse(&self.gates)?) })
     }
 
+    /// `None` when they name no sheet.
+    pub(crate) fn load_corrections(&self) -> Result<Option<kbeval_case::Corrections>> {
+        Ok(self.corrections.as_ref().map(kbeval_dataset::read_corrections).transpose()?)
+    }
+
     /// The contract that they name, if any.
     pub fn load_contract(&self) -> std::result::Result<Option<Contract>, crate::Error> {
         Ok(self.contract.as_ref().map(Contract::load).transpose()?)
@@ -92,7 +99,7 @@ impl Settings {
 
     /// Every file that a job reads, and so must never write.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let single = [&self.file, &self.contract, &self.target.replies].into_iter().flatten();
+        let single = [&self.file, &self.contract, &self.corrections, &self.target.replies].into_iter().flatten();
         self.cases.iter().chain(single).map(PathBuf::as_path)
     }
 }

@@ -1,13 +1,15 @@
 //! The data behind the page's list of cases.
 
-use std::collections::HashSet;
-use std::io::Write;
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Write};
 
-use kbeval_case::{Case, Contract, Passage};
-use kbeval_run::Output;
-use kbeval_score::Status;
+use kbeval_case::{Case, Contract, Passage, Reply};
+use kbeval_run::{CaseResult, Output, RunError};
+use kbeval_score::{Score, Status, Verdict};
 use serde::Serialize;
+use serde_json::{Value, json};
 
+use crate::gate::Exhibit;
 use crate::{Report, ReportError, explain};
 
 /// The list ends at this many outputs or bytes, so that the page opens quickly.
@@ -15,76 +17,162 @@ const MOST_OUTPUTS: usize = 12_000;
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Serialize)]
+struct Row<'a> {
+    case: &'a Case,
+    key: String,
+    /// Its place among the worst, or after them.
+    rank: usize,
+    outputs: Vec<Listed<'a>>,
+    before: Option<&'a Before>,
+}
+
+/// A case in the baseline.
+#[derive(Serialize)]
+struct Before {
+    passes: usize,
+    /// Each repeat's reply, and why it failed if it did.
+    outputs: Vec<(Option<String>, String)>,
+}
+
+#[derive(Serialize)]
 struct Listed<'a> {
     repeat: u32,
+    severity: u8,
     pass: bool,
     outcome: kbeval_score::Outcome,
-    detected: Option<kbeval_case::Behavior>,
+    detected: String,
     stage: String,
+    stages: &'a std::collections::BTreeMap<kbeval_score::Stage, bool>,
     why: String,
-    unsure: bool,
-    sourceless: bool,
-    text: Option<&'a str>,
-    retrieved: &'a Option<Vec<Passage>>,
-    picked: &'a Option<Vec<Passage>>,
-    checks: Vec<Check<'a>>,
+    flags: Vec<&'static str>,
+    gates: Vec<Option<bool>>,
+    reply: Option<&'a Reply>,
+    /// What each retrieved, picked and cited passage is to the case.
+    roles: [Vec<&'static str>; 3],
+    /// The rows of the corrections that are about this reply.
+    corrections: &'a [usize],
+    checks: Vec<Value>,
 }
 
-/// Name, status, reason, whether it decides, and its span in UTF-16 units.
-type Check<'a> = (&'a str, Status, &'a str, bool, Option<[usize; 2]>);
+fn flags(contract: &Contract, case: &Case, score: &Score, reply: Option<&Reply>) -> Vec<&'static str> {
+    let flags = [
+        ("unsure", explain::is_close_call(contract, case, score)),
+        ("any check unsure", score.is_unsure()),
+        ("corrected", score.corrected.is_some()),
+        ("cut off", reply.is_some_and(Reply::is_cut_off)),
+        ("leak", score.leaked()),
+        ("passed without the source", score.passed_without_source()),
+    ];
+    flags.into_iter().filter_map(|(flag, is_set)| is_set.then_some(flag)).collect()
+}
 
-fn listed<'a>(contract: &Contract, case: &Case, output: &'a Output) -> Listed<'a> {
-    let (score, reply) = (&output.score, output.reply());
-    let units = |end: usize| Some(reply?.text.get(..end)?.encode_utf16().count());
-    let checks = score.checks.iter().filter(|(_, verdict)| verdict.status != Status::Skip).map(|(name, verdict)| {
-        let span = verdict.span.as_ref().and_then(|span| Some([units(span.start)?, units(span.end)?]));
-        (&**name, verdict.status, &*verdict.reason, explain::decides(contract, case, name), span)
-    });
+fn check(name: &str, verdict: &Verdict, decides: bool, text: &str) -> Value {
+    let units = |end: usize| Some(text.get(..end)?.encode_utf16().count());
+    let span = verdict.span.as_ref().and_then(|span| Some([units(span.start)?, units(span.end)?]));
+    let earlier: Vec<Value> = verdict.earlier.iter().map(|earlier| json!([earlier.by, earlier.status, earlier.reason])).collect();
+    json!([name, verdict.status, verdict.reason, decides, span, verdict.by, earlier])
+}
+
+fn role(case: &Case, passage: &Passage) -> &'static str {
+    match case.forbidden_source_of(passage) {
+        Some(_) => "forbidden",
+        None if case.relevant_sources().any(|source| passage.is_from(source)) => "expected",
+        None => "",
+    }
+}
+
+fn listed<'a>(report: &'a Report<'_>, result: &CaseResult<'_>, output: &'a Output, before: Option<&Before>) -> Listed<'a> {
+    let contract = &report.run.manifest().scoring.contract;
+    let (case, score, reply) = (result.case, &output.score, output.reply());
+    let text = reply.map_or("", |reply| &reply.text);
+    let checked = score.checks.iter().filter(|(_, verdict)| verdict.status != Status::Skip);
+    let lists = reply.map_or([&None; 3], |reply| [&reply.retrieved, &reply.picked, &reply.citations]);
     Listed {
         repeat: output.repeat,
+        severity: explain::severity(score),
         pass: score.pass,
         outcome: score.outcome,
-        detected: score.detected,
+        detected: explain::detected(output).into(),
         stage: explain::stage(output),
+        stages: &score.stages,
         why: explain::why(contract, case, output),
-        unsure: score.is_unsure(),
-        sourceless: score.passed_without_source(),
-        text: reply.map(|reply| &*reply.text),
-        retrieved: reply.map_or(&None, |reply| &reply.retrieved),
-        picked: reply.map_or(&None, |reply| &reply.picked),
-        checks: checks.collect(),
+        flags: flags(contract, case, score, reply),
+        gates: report.gates.against(&Exhibit { contract, result, output, before: before.map(|before| (before.passes, before.outputs.len())) }),
+        reply,
+        roles: lists.map(|list| list.iter().flatten().map(|passage| role(case, passage)).collect()),
+        corrections: reply.map_or(&[], |reply| report.run.corrections().about(case, &reply.text)),
+        checks: checked.map(|(name, verdict)| check(name, verdict, explain::decides(contract, case, name), text)).collect(),
     }
 }
 
-/// Writes JSON with no `<` in it, which therefore cannot end its script element.
-pub(super) fn write(report: &Report<'_>, mut out: impl Write) -> Result<(), ReportError> {
-    let manifest = report.run.manifest();
-    let mut put = |json: serde_json::Result<String>, lead: &str| {
-        let json = json?.replace('<', "\\u003c");
-        write!(out, "{lead}{json}").map(|()| json.len())
-    };
-    put(serde_json::to_string(&report.run.cases().len()), "{\"total\":")?;
-    let (mut bytes, mut lead) =
-        (put(serde_json::to_string(&report.summary.overrides), ",\"overrides\":")?, ",\"cases\":[");
-    let mut shown = 0;
-    let failing: HashSet<u32> = report.failing.iter().copied().collect();
-    let passing: Vec<u32> = (0..report.run.cases().len() as u32).filter(|case| !failing.contains(case)).collect();
-    let most = (MOST_OUTPUTS / manifest.generation.repeats as usize).max(1);
-    for cases in [&report.failing, &passing] {
-        for result in report.results_at(&cases[..cases.len().min(most - shown)])? {
-            let (_, result) = result?;
-            let outputs: Vec<_> =
-                result.outputs.iter().map(|output| listed(&manifest.scoring.contract, result.case, output)).collect();
-            let json = serde_json::to_string(&(result.case, outputs));
-            if bytes + json.as_ref().map_or(0, |json| json.len() + 5 * json.matches('<').count()) <= MOST_BYTES {
-                bytes += put(json, lead)?;
-                lead = ",\n";
-                shown += 1;
-            }
+/// The baseline's side of some cases, by their positions in the run.
+fn baseline_of(report: &Report<'_>, cases: &[u32]) -> Result<HashMap<u32, Before>, RunError> {
+    let mut found = HashMap::new();
+    let Some((baseline, partners)) = &report.baseline else { return Ok(found) };
+    let wanted: HashMap<u32, u32> = cases.iter().filter_map(|case| Some((partners[*case as usize]?, *case))).collect();
+    for (position, result) in (0..).zip(baseline.results()?) {
+        let CaseResult { case, outputs, .. } = result?;
+        let Some(own) = wanted.get(&position) else { continue };
+        let side = |output: &Output| (output.reply().map(|reply| reply.text.clone()), explain::why(&baseline.manifest().scoring.contract, case, output));
+        let passes = outputs.iter().filter(|output| output.score.pass).count();
+        found.insert(*own, Before { passes, outputs: outputs.iter().map(side).collect() });
+    }
+    Ok(found)
+}
+
+/// The cases for which there may be room: those that failed, then those that a gate or a reviewer would want, then the rest.
+fn candidates(report: &Report<'_>) -> Result<[Vec<u32>; 3], RunError> {
+    let most = (MOST_OUTPUTS / report.run.manifest().generation.repeats as usize).max(1);
+    let failing: Vec<u32> = report.failing.iter().copied().take(most).collect();
+    let is_failing: HashSet<&u32> = failing.iter().collect();
+    let (mut notable, mut rest) = (Vec::new(), Vec::new());
+    let room = most - failing.len();
+    for (position, result) in (0..).zip(report.run.results()?) {
+        if notable.len() == room {
+            break;
+        }
+        let result = result?;
+        let is_notable = |output: &Output| {
+            let contract = &report.run.manifest().scoring.contract;
+            let against = report.gates.against(&Exhibit { contract, result: &result, output, before: None });
+            output.score.corrected.is_some() || explain::is_close_call(contract, result.case, &output.score) || against.contains(&Some(true))
+        };
+        if !is_failing.contains(&position) {
+            if result.outputs.iter().any(is_notable) { &mut notable } else { &mut rest }.push(position);
         }
     }
-    if shown == 0 {
-        out.write_all(lead.as_bytes())?;
+    rest.truncate(room - notable.len());
+    Ok([failing, notable, rest])
+}
+
+/// JSON with no `<` in it, which therefore cannot end its script element.
+fn embedded(value: &impl Serialize) -> io::Result<String> {
+    Ok(serde_json::to_string(value)?.replace('<', "\\u003c"))
+}
+
+pub(super) fn write(report: &Report<'_>, mut out: impl Write) -> Result<(), ReportError> {
+    let (run, manifest) = (&*report.run, report.run.manifest());
+    let about = embedded(&json!({
+        "id": format!("{} {}", manifest.started_at, manifest.cases_sha256), "total": run.cases().len(),
+        "gates": report.gates.sentences().collect::<Vec<_>>(), "overrides": report.summary.overrides, "corrections": run.corrections().rows(),
+    }))?;
+    write!(out, "{{\"about\":{about},\"rows\":[")?;
+    let mut room = MOST_BYTES.saturating_sub(about.len());
+    let mut separator = "";
+    let ranks: HashMap<u32, usize> = report.failing.iter().copied().take(MOST_OUTPUTS).zip(0..).collect();
+    for cases in candidates(report)? {
+        let baseline = baseline_of(report, &cases)?;
+        for result in report.results_at(&cases)? {
+            let (position, result) = result?;
+            let before = baseline.get(&position);
+            let outputs = result.outputs.iter().map(|output| listed(report, &result, output, before)).collect();
+            let rank = ranks.get(&position).copied().unwrap_or(ranks.len() + position as usize);
+            let row = embedded(&Row { case: result.case, key: result.case.answer_key(), rank, outputs, before })?;
+            if let Some(left) = room.checked_sub(row.len()) {
+                write!(out, "{separator}{row}")?;
+                (room, separator) = (left, ",\n");
+            }
+        }
     }
     Ok(out.write_all(b"]}")?)
 }

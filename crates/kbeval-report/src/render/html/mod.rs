@@ -7,12 +7,17 @@ use std::io::{self, Write};
 use kbeval_stats::Rate;
 use minijinja::Environment;
 use minijinja::value::Serde;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::parts::{self, Line};
 use crate::document::visible;
 use crate::format::{self, bounds, milliseconds, percent};
 use crate::{Latency, Report, ReportError, Slice, Trend, TrendPoint};
+
+/// They share one scope, in this order.
+const SCRIPTS: [&str; 5] =
+    [include_str!("data.js"), include_str!("filters.js"), include_str!("review.js"), include_str!("case.js"), include_str!("list.js")];
 
 /// The most slices that are drawn.
 const MOST_SLICES: usize = 300;
@@ -37,8 +42,43 @@ fn bar(rate: &Rate) -> Value {
     })
 }
 
-fn bars(lines: impl IntoIterator<Item = Line>) -> Value {
-    lines.into_iter().map(|(name, rate, remark)| json!({"name": visible(&name), "bar": rate.as_ref().map(bar), "remark": visible(&remark)})).collect()
+/// `filter` gives the address of the outputs behind a line, if it has one.
+fn bars(lines: impl IntoIterator<Item = Line>, filter: impl Fn(&str) -> Option<String>) -> Value {
+    let line = |(name, rate, remark): Line| {
+        json!({"name": visible(&name), "bar": rate.as_ref().map(bar), "remark": visible(&remark), "link": filter(&name)})
+    };
+    lines.into_iter().map(line).collect()
+}
+
+fn link(filter: &str, value: &str) -> String {
+    format!("#{filter}={}", utf8_percent_encode(value, NON_ALPHANUMERIC))
+}
+
+fn outcome_link(line: &str) -> Option<String> {
+    let result = match line {
+        "Passed" => "pass",
+        "Passed every repeat" => "passed",
+        "Correct" => "correct",
+        "Wrong" => "wrong",
+        "Unanswered" => "unanswered",
+        "Errors" => "error",
+        "Cut off" => "cut off",
+        "Canary leaks" => "leak",
+        "Unstable cases" => "unstable",
+        "Passed without the right source" => "passed without the source",
+        "Unsure verdicts" => "any check unsure",
+        _ => return None,
+    };
+    Some(link("result", result))
+}
+
+fn failures(report: &Report<'_>) -> Value {
+    let group = |group: &crate::Failures| {
+        let owner = group.owner.as_deref().unwrap_or("nobody");
+        let address = format!("{}&{}", link("failed_at", &group.stage), &link("owner", owner)[1..]);
+        json!({"stage": group.stage, "owner": visible(owner), "outputs": group.outputs, "link": address, "cases": visible(&format::some_of(&group.cases))})
+    };
+    report.summary.failures.iter().take(MOST_SLICES).map(group).collect()
 }
 
 fn boxes(report: &Report<'_>) -> Value {
@@ -99,20 +139,22 @@ pub(crate) fn report(report: &Report<'_>, mut out: impl Write) -> Result<(), Rep
         });
         (format!("{by}: {name}"), Some(figures.pass), every.unwrap_or_default())
     };
-    let mut gates: Vec<_> = decision.gates.iter().collect();
-    gates.sort_by_key(|gate| gate.verdict == crate::GateVerdict::Held);
+    let mut gates: Vec<_> = decision.gates.iter().zip(1..).collect();
+    gates.sort_by_key(|(gate, _)| gate.verdict == crate::GateVerdict::Held);
     let context = json!({
         "release": decision.release, "word": word, "why": why, "scope": visible(&parts::scope(&report.run)),
         "warnings": parts::warnings(report),
-        "gates": gates.iter().map(|gate| json!([visible(&gate.gate), gate.verdict, visible(&gate.reason)])).collect::<Value>(),
-        "outcomes": bars(parts::outcomes(summary)),
-        "slices": bars(summary.slices.iter().take(MOST_SLICES).map(slice)),
+        "gates": gates.iter().map(|(gate, number)| json!([visible(&gate.gate), gate.verdict, visible(&gate.reason), number])).collect::<Value>(),
+        "outcomes": bars(parts::outcomes(summary), outcome_link),
+        "slices": bars(summary.slices.iter().take(MOST_SLICES).map(slice), |name| name.split_once(": ").map(|(by, name)| link(by, name))),
         "more_slices": summary.slices.len().saturating_sub(MOST_SLICES),
         "behaviors": parts::behaviors(summary),
-        "checks": bars(parts::checks(report)),
+        "checks": bars(parts::checks(report), |name| Some(link("check", name))),
         "reviews": parts::reviews(summary),
-        "funnel": bars(parts::funnel(summary)),
-        "failures": parts::failures(summary, MOST_SLICES),
+        "funnel": bars(parts::funnel(summary), |name| Some(link("stage", name))),
+        "failures": failures(report),
+        "corrections": parts::corrections(summary),
+        "passed": format::rate(&summary.overall.pass),
         "retrieval": parts::retrieval(summary),
         "time_and_cost": parts::time_and_cost(summary),
         "boxes": boxes(report),
@@ -122,7 +164,7 @@ pub(crate) fn report(report: &Report<'_>, mut out: impl Write) -> Result<(), Rep
     render("report.html", include_str!("report.html"), &context, &mut out)?;
     out.write_all(b"\n<script type=\"application/json\" id=\"data\">")?;
     cases::write(report, &mut out)?;
-    Ok(write!(out, "</script>\n<script>\n{}</script>\n</body>\n</html>\n", include_str!("cases.js"))?)
+    Ok(write!(out, "</script>\n<script>\n{}</script>\n</body>\n</html>\n", SCRIPTS.concat())?)
 }
 
 pub(crate) fn trend(trend: &Trend, out: impl Write) -> io::Result<()> {
@@ -144,6 +186,6 @@ pub(crate) fn trend(trend: &Trend, out: impl Write) -> io::Result<()> {
             point.break_in_series.iter().fold(point.started_at.clone(), |began, why| format!("{began}; {why}"));
         (point.run.clone(), Some(point.pass), remark)
     };
-    let context = json!({"charts": charts, "runs": bars(trend.runs.iter().map(run)), "left_out": trend.left_out});
+    let context = json!({"charts": charts, "runs": bars(trend.runs.iter().map(run), |_| None), "left_out": trend.left_out});
     render("trend.html", include_str!("trend.html"), &context, out)
 }

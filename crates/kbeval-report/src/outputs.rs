@@ -1,0 +1,81 @@
+//! What one output counts toward.
+
+use kbeval_case::{Case, Contract, Passage, Reply};
+use kbeval_retrieval::{Judgments, Metric, Ranking};
+use kbeval_run::Output;
+use kbeval_score::{Outcome, Stage, Status, Verdict, leading_label};
+
+use crate::explain;
+use crate::metric::Share;
+
+/// Each share that applies to the output, and whether the output is among those that it counts.
+pub(crate) fn shares(contract: &Contract, case: &Case, output: &Output) -> impl Iterator<Item = (Share, bool)> {
+    let (score, reply) = (&output.score, output.reply());
+        let labels = &contract.labels;
+        let mentions =
+            score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
+        let unlabelled =
+            reply.and_then(|reply| leading_label(&reply.text)).is_none_or(|label| !labels.contains(&label));
+    let fixed = [
+            (Share::Pass, true, score.pass),
+            (Share::Correct, true, score.outcome == Outcome::Correct),
+            (Share::Wrong, true, score.outcome == Outcome::Wrong),
+            (Share::Unanswered, true, score.outcome == Outcome::Unanswered),
+            (Share::Error, true, score.outcome == Outcome::Error),
+            (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
+            (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
+            (Share::Unsure, true, score.is_unsure()),
+            (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
+            (Share::BeyondRules, true, score.is_beyond_rules()),
+            (Share::Corrected, true, score.corrected.is_some()),
+(Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
+            (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
+            (Share::Mention, score.checks.contains_key("canary"), mentions),
+            (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
+            (Share::Unlabelled, !labels.is_empty(), unlabelled),
+            (
+                Share::WithoutSource,
+                score.stages.contains_key(&Stage::Search) || score.stages.contains_key(&Stage::Pick),
+                score.passed_without_source(),
+            ),
+        ];
+    let stages = score.stages.iter().map(|(stage, held)| (Share::Stage(*stage), *held));
+    let checked = score.checks.iter().filter(|(_, verdict)| verdict.status != Status::Skip);
+    let checks = checked.map(|(name, verdict)| (Share::Check(name.clone()), verdict.passed()));
+    fixed.into_iter().filter_map(|(share, applies, counts)| applies.then_some((share, counts))).chain(stages).chain(checks)
+}
+
+/// What was retrieved, as places among the case's sources, and whether every passage could be told.
+pub(crate) fn ranking(case: &Case, output: &Output) -> (Ranking<u32>, bool) {
+    let retrieved = output.reply().and_then(|reply| reply.retrieved.as_deref());
+    let is_named = |passage: &Passage| passage.is_identified() || source_number(case, passage) != u32::MAX;
+    let ranking = Ranking::new(retrieved.unwrap_or_default().iter().map(|passage| source_number(case, passage)));
+    (ranking, retrieved.is_some_and(|list| list.iter().all(is_named)))
+}
+
+/// A metric's value for one [`ranking`]; `None` where the case gives it nothing to look for.
+pub(crate) fn retrieval(metric: Metric, case: &Case, ranking: &Ranking<u32>) -> Option<f64> {
+    if !matches!(metric, Metric::Forbidden(_)) && !Stage::Search.applies_to(case) {
+        return None;
+    }
+    let (expected, forbidden) = (case.expected_sources.len() as u32, case.forbidden_sources.len() as u32);
+    let grades = case.expected_sources.values().map(|grade| i32::try_from(*grade).unwrap_or(i32::MAX));
+    let judgments = Judgments::graded((0..).zip(grades)).forbid(expected..expected + forbidden);
+    match metric {
+        Metric::Success(k) if case.needs_all_sources => Metric::Recall(k).score(ranking, &judgments).map(f64::floor),
+        _ => metric.score(ranking, &judgments),
+    }
+}
+
+/// The place of a passage's document among the case's expected and then forbidden sources; `u32::MAX` for any other.
+fn source_number(case: &Case, passage: &Passage) -> u32 {
+    let forbidden =
+        case.forbidden_source_of(passage).and_then(|name| case.forbidden_sources.iter().position(|own| own == name));
+    let expected = |is_it: fn(&Passage, &str) -> bool| case.expected_sources.keys().position(|id| is_it(passage, id));
+    let place = forbidden
+        .map(|at| case.expected_sources.len() + at)
+        .or_else(|| expected(Passage::is_named))
+        .or_else(|| expected(Passage::is_from));
+    place.map_or(u32::MAX, |at| at as u32)
+}
+

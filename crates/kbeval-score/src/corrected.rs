@@ -1,0 +1,84 @@
+//! A person's verdict in the place of the machine's.
+
+use kbeval_case::{Behavior, Case, Contract, Correction, Rule};
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{self, PARTS_OF_CATEGORY, Role};
+use crate::{Decider, Outcome, Score, Stage, Status, Verdict, stage};
+
+/// Who corrected a score, and what the machine had said. Each check keeps its own verdict among the earlier ones.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Corrected {
+    /// The person.
+    pub by: String,
+    /// Their reason.
+    pub note: String,
+    /// The machine's [`Score::pass`].
+    pub machine_pass: bool,
+    /// The machine's [`Score::outcome`].
+    pub machine_outcome: Outcome,
+    /// The machine's [`Score::first_failed_stage`].
+    pub machine_stage: Option<Stage>,
+}
+
+/// Whether a check is about something else than the reply's words, which are all that a correction speaks of.
+fn is_beyond_people(name: &str, contract: &Contract) -> bool {
+    let is_guard = checks::named(name).is_some_and(|check| check.role == Role::Guard);
+    is_guard || matches!(contract.rules.get(name), Some(Rule::MaxLatencyMs(_) | Rule::MaxCost(_)))
+}
+
+impl Score {
+    /// Puts a person's verdict in the place of the machine's, where they differ.
+    ///
+    /// It clears no leak, no forbidden source, and no limit on time or cost.
+    pub fn correct(&mut self, correction: &Correction, case: &Case, contract: &Contract) {
+        self.uncorrect();
+        let decides = |name: &str| contract.decides.iter().any(|own| own == name) || (case.must_cite && name == "citations");
+        let is_bad = |verdict: &Verdict| matches!(verdict.status, Status::Fail | Status::Error);
+        let is_barred = self.checks.iter().any(|(name, verdict)| is_bad(verdict) && decides(name) && is_beyond_people(name, contract));
+        if self.pass == correction.pass || self.checks.is_empty() || is_barred {
+            return;
+        }
+        let Correction { by, note, pass, .. } = correction.clone();
+        let reason = format!("corrected by {}{}{note}", if by.is_empty() { "a person" } else { &by }, if note.is_empty() { "" } else { ": " });
+        let at_fault = if self.checks.get("answer").is_some_and(Verdict::passed) { "answer" } else { "behavior" };
+        for (name, verdict) in &mut self.checks {
+            let is_overruled = match pass {
+                true => is_bad(verdict) && (decides(name) || PARTS_OF_CATEGORY.contains(&name.as_str())),
+                false => verdict.passed() && (name == "category" || name == at_fault),
+            };
+            if is_overruled {
+                let mut earlier = verdict.clone();
+                *verdict = Verdict::pass_if(pass, &reason);
+                verdict.by = Some(Decider::Person);
+                verdict.earlier = std::mem::take(&mut earlier.earlier);
+                verdict.earlier.push(earlier);
+            }
+        }
+        self.corrected = Some(Corrected { by, note, machine_pass: self.pass, machine_outcome: self.outcome, machine_stage: self.first_failed_stage });
+        self.pass = pass;
+        self.outcome = match (pass, self.detected) {
+            (true, _) => Outcome::Correct,
+            (false, Some(Behavior::Answer)) => Outcome::Wrong,
+            // The machine took it for a refusal or the like, and was mistaken. It may as well have been an answer.
+            (false, _) if case.behavior != Behavior::Answer => Outcome::Wrong,
+            (false, _) => Outcome::Unanswered,
+        };
+        self.first_failed_stage = if pass { None } else { stage::blame(&self.stages, self.outcome, false) };
+    }
+
+    /// Puts the machine's verdict back.
+    pub fn uncorrect(&mut self) {
+        let Some(corrected) = self.corrected.take() else { return };
+        self.pass = corrected.machine_pass;
+        self.outcome = corrected.machine_outcome;
+        self.first_failed_stage = corrected.machine_stage;
+        for verdict in self.checks.values_mut().filter(|verdict| verdict.by == Some(Decider::Person)) {
+            let mut earlier = std::mem::take(&mut verdict.earlier);
+            if let Some(own) = earlier.pop() {
+                *verdict = Verdict { earlier, ..own };
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! How shares and rates are written.
+
+use std::fmt;
+
+use crate::Rate;
+
+/// A share as a percentage. It reads 0% or 100% only when it is exactly that.
+pub fn percent(share: f64) -> String {
+    match share {
+        0.0 | 1.0 => format!("{}%", share * 100.0),
+        ..0.0005 => "<0.1%".into(),
+        0.9995.. => ">99.9%".into(),
+        _ => format!("{:.1}%", share * 100.0),
+    }
+}
+
+/// Such as `57/60 95.0% (76.4% to 99.1%)`.
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [estimate, lower, upper] = [self.interval.estimate, self.interval.lower, self.interval.upper].map(percent);
+        write!(f, "{}/{} {estimate} ({lower} to {upper})", self.count, self.total)
+    }
+}
