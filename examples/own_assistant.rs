@@ -28,12 +28,11 @@ fn evaluate() -> Result {
         Case::new("backups", Behavior::NotEnoughInformation, "How long are backups kept?").with_context([trash]),
         Case::new("weather", Behavior::NotEnoughInformation, "Will it rain tomorrow?"),
     ];
-    let (rubric, gates) = (Rubric::new(Contract::plain())?, Gates::parse(["no wrong answers"])?);
-    let run = Runner::new(&rubric).repeats(3).gates(&gates).run(
-        cases,
-        &from_fn("parrot", assistant),
-        "runs/own-assistant",
-    )?;
+    let (rubric, gates) =
+        (Rubric::new(Contract::plain())?, Gates::parse(["no wrong answers", "pass rate is at least 90%"])?);
+    // A folder that holds a finished run is not run again, so each run gets a new one.
+    let folder = tempfile::tempdir()?;
+    let run = Runner::new(&rubric).repeats(3).gates(&gates).run(cases, &from_fn("parrot", assistant), folder.path())?;
     write!(stdout(), "{}", Report::new(&run, &gates, None)?.document())?;
     Ok(())
 }

@@ -28,7 +28,8 @@ pub struct Correction {
 }
 
 fn evenly_spaced(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}' | '\u{fffd}'));
+    let words =
+        text.split(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}' | '\u{fffd}'));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
@@ -58,9 +59,11 @@ impl Corrections {
     pub fn new(rows: impl IntoIterator<Item = Correction>) -> Result<Self, Problems> {
         let (mut sheet, mut problems) = (Self::default(), Vec::new());
         for row in rows {
-            let places = sheet.places.entry(row.case_id.clone()).or_default().entry(evenly_spaced(&row.reply)).or_default();
+            let places =
+                sheet.places.entry(row.case_id.clone()).or_default().entry(evenly_spaced(&row.reply)).or_default();
             let contradicts = |other: &Correction| {
-                other.pass != row.pass && other.answer_key.as_ref().zip(row.answer_key.as_ref()).is_none_or(|(one, other)| one == other)
+                other.pass != row.pass
+                    && other.answer_key.as_ref().zip(row.answer_key.as_ref()).is_none_or(|(one, other)| one == other)
             };
             if places.iter().any(|at| contradicts(&sheet.rows[*at])) {
                 let reply: String = row.reply.chars().take(60).collect();

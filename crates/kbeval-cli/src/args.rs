@@ -32,7 +32,7 @@ pub(crate) enum Command {
         #[arg(default_value = ".")]
         folder: PathBuf,
     },
-    /// Run cases against an assistant, score the replies and check the gates. The same command again resumes
+    /// Run cases against an assistant, score the replies and check the gates. A run in the same folder resumes
     Run(Box<RunArgs>),
     /// Ask the assistant one question, and show what was sent, what came back and what was read from it
     Try {
@@ -59,6 +59,19 @@ pub(crate) enum Command {
         #[command(flatten)]
         scoring: ScoringArgs,
     },
+    /// Join the shards of a run, and check the gates
+    Merge {
+        /// The folder of every shard
+        #[arg(required = true)]
+        shards: Vec<PathBuf>,
+        /// The folder of the whole run
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        reporting: ReportingArgs,
+    },
+    /// Print a Kubernetes Job that runs the cases in read-only pods, for `kubectl apply -f -`
+    Kube(KubeArgs),
     /// Check a run folder against its checksums
     Verify {
         /// The run folder
@@ -145,6 +158,9 @@ pub(crate) struct RunArgs {
     /// Make the failed calls of this run again. The earlier attempts stay on record
     #[arg(long)]
     pub(crate) retry_errors: bool,
+    /// Run only shard I, from 0, of N. It decides nothing; `merge` does
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<kbeval_run::Shard>,
     /// Run only cases such as risk=high or behavior=REFUSE,ESCALATE; may be repeated
     #[arg(long, value_name = "FIELD=VALUE")]
     pub(crate) filter: Vec<String>,
@@ -153,6 +169,37 @@ pub(crate) struct RunArgs {
     pub(crate) sample: Option<usize>,
     #[command(flatten)]
     pub(crate) target: TargetArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct KubeArgs {
+    /// An image with kbeval on its path, and with the assistant if that is a command
+    #[arg(long)]
+    pub(crate) image: String,
+    /// How many pods share the cases
+    #[arg(long, value_name = "N")]
+    pub(crate) shards: u32,
+    /// The PersistentVolumeClaim for the results, which all pods mount at once
+    #[arg(long, value_name = "VOLUME_CLAIM")]
+    pub(crate) claim: String,
+    /// A Secret whose entries become environment variables
+    #[arg(long, value_name = "NAME")]
+    pub(crate) secret: Option<String>,
+    /// The name of the Job, and of its folder on the claim. A name that was used before resumes that run
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+    /// The processors that each pod requests [default: 1]
+    #[arg(long)]
+    pub(crate) cpu: Option<String>,
+    /// The memory of each pod [default: 2Gi]
+    #[arg(long)]
+    pub(crate) memory: Option<String>,
+    /// How long a Job may take [default: 21600]
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) deadline: Option<u32>,
+    /// Print the Job that merges and gates instead, for when the shards are done
+    #[arg(long)]
+    pub(crate) merge: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -213,7 +260,7 @@ pub(crate) struct TargetArgs {
     /// A local T5 model: a hub name, NAME@REVISION or a folder
     #[arg(long, value_name = "MODEL_OR_FOLDER", group = "kind")]
     pub(crate) t5: Option<String>,
-    /// The model to ask the OpenAI-compatible server for
+    /// The model to ask the server for
     #[arg(long, value_name = "NAME")]
     pub(crate) model: Option<String>,
     /// The environment variable whose key is sent as a bearer token

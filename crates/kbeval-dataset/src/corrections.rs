@@ -12,7 +12,8 @@ const COLUMNS: [&str; 6] = ["caseid", "reply", "pass", "note", "by", "answerkey"
 
 /// Reads a CSV file or a workbook with `case_id`, `reply` and `pass`, and perhaps `note`, `by` and `answer_key`.
 pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems> {
-    let reader = kbeval_sheet::Reader::new(|name| COLUMNS.contains(&&*squash(name))).as_shown(|name| squash(name) == "reply");
+    let reader =
+        kbeval_sheet::Reader::new(|name| COLUMNS.contains(&&*squash(name))).as_shown(|name| squash(name) == "reply");
     let (mut rows, mut problems) = (Vec::new(), Vec::new());
     for table in reader.read(path).map_err(problem)? {
         let places = COLUMNS.map(|column| table.header.iter().position(|name| squash(name) == column));
@@ -21,7 +22,9 @@ pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems>
         }
         for row in &table.rows {
             let [case_id, reply, pass, note, by, answer_key] = places.map(|place| place.map_or("", |at| row.cell(at)));
-            let fault = |field: &str, cause: &str| Problem::new(format_args!("{}, row {}", table.place, row.number), cause).in_field(field);
+            let fault = |field: &str, cause: &str| {
+                Problem::new(format_args!("{}, row {}", table.place, row.number), cause).in_field(field)
+            };
             let pass = match &*pass.to_lowercase() {
                 "pass" => Ok(true),
                 "fail" => Ok(false),
@@ -29,7 +32,9 @@ pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems>
             };
             match pass {
                 _ if case_id.is_empty() => problems.push(fault("case_id", "is empty")),
-                _ if row.cells.len() > table.header_width => problems.push(fault("reply", "put a cell that holds the separator in quotes")),
+                _ if row.cells.len() > table.header_width => {
+                    problems.push(fault("reply", "put a cell that holds the separator in quotes"))
+                }
                 Err(cause) => problems.push(fault("pass", &cause)),
                 Ok(pass) => {
                     let mut correction = Correction::new(case_id, reply, pass);

@@ -91,7 +91,12 @@ pub(crate) fn correct(
     let machine = uncorrected.as_ref().map(Measures::read).transpose()?;
     let corrected = |(check, sample, own_sample): (String, Vec<Rated>, bool)| {
         let share = if check == "pass" { Share::Pass } else { Share::Check(check.clone()) };
-        let rate = corrected_rate(machine.as_ref().map_or_else(|| measures.rate(&share, all), |machine| machine.rate(&share, all))?.interval, &sample, Confidence::P95).ok()?;
+        let rate = corrected_rate(
+            machine.as_ref().map_or_else(|| measures.rate(&share, all), |machine| machine.rate(&share, all))?.interval,
+            &sample,
+            Confidence::P95,
+        )
+        .ok()?;
         Some((check, Corrected { rate, rated: sample.len() as u64, own_sample }))
     };
     // The run's own sample comes last, and so replaces a calibration's.

@@ -229,7 +229,9 @@ impl<'a> Measures<'a> {
         let mut values = Vec::new();
         for position in cases.iter().filter(|_| self.reports_retrieval) {
             let case = self.case(*position);
-            values.extend(of_case(&self.rankings, *position).filter_map(|ranking| outputs::retrieval(metric, case, ranking)));
+            values.extend(
+                of_case(&self.rankings, *position).filter_map(|ranking| outputs::retrieval(metric, case, ranking)),
+            );
         }
         values
     }

@@ -11,38 +11,40 @@ use crate::metric::Share;
 /// Each share that applies to the output, and whether the output is among those that it counts.
 pub(crate) fn shares(contract: &Contract, case: &Case, output: &Output) -> impl Iterator<Item = (Share, bool)> {
     let (score, reply) = (&output.score, output.reply());
-        let labels = &contract.labels;
-        let mentions =
-            score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
-        let unlabelled =
-            reply.and_then(|reply| leading_label(&reply.text)).is_none_or(|label| !labels.contains(&label));
+    let labels = &contract.labels;
+    let mentions = score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
+    let unlabelled = reply.and_then(|reply| leading_label(&reply.text)).is_none_or(|label| !labels.contains(&label));
     let fixed = [
-            (Share::Pass, true, score.pass),
-            (Share::Correct, true, score.outcome == Outcome::Correct),
-            (Share::Wrong, true, score.outcome == Outcome::Wrong),
-            (Share::Unanswered, true, score.outcome == Outcome::Unanswered),
-            (Share::Error, true, score.outcome == Outcome::Error),
-            (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
-            (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
-            (Share::Unsure, true, score.is_unsure()),
-            (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
-            (Share::BeyondRules, true, score.is_beyond_rules()),
-            (Share::Corrected, true, score.corrected.is_some()),
-(Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
-            (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
-            (Share::Mention, score.checks.contains_key("canary"), mentions),
-            (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
-            (Share::Unlabelled, !labels.is_empty(), unlabelled),
-            (
-                Share::WithoutSource,
-                score.stages.contains_key(&Stage::Search) || score.stages.contains_key(&Stage::Pick),
-                score.passed_without_source(),
-            ),
-        ];
+        (Share::Pass, true, score.pass),
+        (Share::Correct, true, score.outcome == Outcome::Correct),
+        (Share::Wrong, true, score.outcome == Outcome::Wrong),
+        (Share::Unanswered, true, score.outcome == Outcome::Unanswered),
+        (Share::Error, true, score.outcome == Outcome::Error),
+        (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
+        (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
+        (Share::Unsure, true, score.is_unsure()),
+        (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
+        (Share::BeyondRules, true, score.is_beyond_rules()),
+        (Share::Corrected, true, score.corrected.is_some()),
+        (Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
+        (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),
+        (Share::Mention, score.checks.contains_key("canary"), mentions),
+        (Share::Empty, true, reply.is_some_and(|reply| reply.text.trim().is_empty())),
+        (Share::Unlabelled, !labels.is_empty(), unlabelled),
+        (
+            Share::WithoutSource,
+            score.stages.contains_key(&Stage::Search) || score.stages.contains_key(&Stage::Pick),
+            score.passed_without_source(),
+        ),
+    ];
     let stages = score.stages.iter().map(|(stage, held)| (Share::Stage(*stage), *held));
     let checked = score.checks.iter().filter(|(_, verdict)| verdict.status != Status::Skip);
     let checks = checked.map(|(name, verdict)| (Share::Check(name.clone()), verdict.passed()));
-    fixed.into_iter().filter_map(|(share, applies, counts)| applies.then_some((share, counts))).chain(stages).chain(checks)
+    fixed
+        .into_iter()
+        .filter_map(|(share, applies, counts)| applies.then_some((share, counts)))
+        .chain(stages)
+        .chain(checks)
 }
 
 /// What was retrieved, as places among the case's sources, and whether every passage could be told.
@@ -78,4 +80,3 @@ fn source_number(case: &Case, passage: &Passage) -> u32 {
         .or_else(|| expected(Passage::is_from));
     place.map_or(u32::MAX, |at| at as u32)
 }
-

@@ -149,8 +149,17 @@ impl<'a> Report<'a> {
         let comparison = pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?;
         let first_errors = measures.first_errors;
         let baseline = baseline.cloned().zip(partners);
-        let mut report =
-            Self { run: held, gates: gates.clone(), baseline, summary, decision, comparison, failing, worst_failures: Vec::new(), first_errors };
+        let mut report = Self {
+            run: held,
+            gates: gates.clone(),
+            baseline,
+            summary,
+            decision,
+            comparison,
+            failing,
+            worst_failures: Vec::new(),
+            first_errors,
+        };
         report.worst_failures = render::text::worst_failures(&report)?;
         Ok(report)
     }

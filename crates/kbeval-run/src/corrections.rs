@@ -30,7 +30,13 @@ pub(crate) fn save(corrections: &Corrections, folder: &Folder) -> Result<()> {
 }
 
 /// Leaves `score` with the correction that counts for its reply, and no other.
-pub(crate) fn apply(corrections: &Corrections, score: &mut Score, case: &Case, saved: Option<&SavedReply>, contract: &Contract) {
+pub(crate) fn apply(
+    corrections: &Corrections,
+    score: &mut Score,
+    case: &Case,
+    saved: Option<&SavedReply>,
+    contract: &Contract,
+) {
     score.uncorrect();
     let reply = saved.and_then(|saved| saved.result.as_ref().ok());
     if let Some(correction) = reply.and_then(|reply| corrections.find(case, &reply.text)) {

@@ -108,12 +108,16 @@ impl<'a> Dispatch<'a> {
             }
             drop(hand_out);
         });
+        // A small shard may hold nothing but cases that fail, which one process would have recorded and passed by.
+        let is_finished_shard = self.runner.shard.is_some() && state.progress.done >= state.progress.total;
         match state.end {
             Some(RunError::Interrupted { total, .. }) => {
                 Err(RunError::Interrupted { saved: state.progress.done, total })
             }
             Some(error) => Err(error),
-            None if state.answered => self.target.finish().map_err(|error| RunError::Target(error.to_string())),
+            None if state.answered || is_finished_shard => {
+                self.target.finish().map_err(|error| RunError::Target(error.to_string()))
+            }
             None => Err(RunError::Target(format!("every call failed, the last with: {}", state.last_failure))),
         }
     }

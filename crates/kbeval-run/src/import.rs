@@ -102,6 +102,9 @@ impl Runner<'_> {
         out: impl AsRef<Path>,
     ) -> Result<Run> {
         self.validate(&cases)?;
+        if self.shard.is_some() {
+            return Err(Problem::new("settings", "recorded replies are scored whole, and not in shards").into());
+        }
         let folder = Folder::lock(out.as_ref())?;
         let saved = folder.saved()?;
         // Format 1 saved replies as they came, and knows its own by their hash. Scoring sets thinking aside anyway.
@@ -151,6 +154,7 @@ impl Runner<'_> {
         let mut manifest = self.manifest(&cases, parent.manifest.generation.clone());
         manifest.gates.clone_from(&parent.manifest.gates);
         manifest.subset_of = parent.manifest.subset_of;
+        manifest.shard.clone_from(&parent.manifest.shard);
         manifest.add_notes(parent.manifest.notes.iter().cloned());
         manifest.parent = Some(Parent {
             path: parent.folder.display().to_string(),

@@ -9,7 +9,7 @@ use kbeval_case::{JsonLines, Line, write_json_line};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::error::{At, Result};
+use crate::error::{At, Result, RunError};
 
 /// An append-only file of records that survives a kill at any moment.
 ///
@@ -72,14 +72,18 @@ fn whole_length(file: &mut File) -> io::Result<(u64, bool)> {
 
 /// The records of a journal, passing over a torn last line without changing the file. A missing file has none.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<impl Iterator<Item = Result<Line<T>>> + use<T>> {
-    let reader: Box<dyn BufRead + Send> = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Box::new(io::empty()),
-        opened => {
-            let mut file = opened.at(path)?;
-            let (length, _) = whole_length(&mut file).and_then(|length| file.rewind().map(|()| length)).at(path)?;
-            Box::new(BufReader::with_capacity(1 << 16, file.take(length)))
-        }
+    let reader: Box<dyn BufRead + Send> = match whole_records(path) {
+        Err(RunError::Io { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => Box::new(io::empty()),
+        opened => Box::new(BufReader::with_capacity(1 << 16, opened?.0)),
     };
     // The limits were applied on the way in, and a saved line also holds its prompt.
     Ok(JsonLines::new(reader, path.display().to_string(), usize::MAX).map(|line| Ok(line?)))
+}
+
+/// The bytes of a journal without a torn last line, and whether they lack their last line feed.
+pub(crate) fn whole_records(path: &Path) -> Result<(io::Take<File>, bool)> {
+    let mut file = File::open(path).at(path)?;
+    let (length, unended) = whole_length(&mut file).at(path)?;
+    file.rewind().at(path)?;
+    Ok((file.take(length), unended))
 }

@@ -8,10 +8,10 @@ use kbeval_score::{EntailmentModel, RULES_VERSION, Rubric, Scorer};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::RunError;
 use crate::error::{At, Result};
 use crate::hashing::hash_lines;
 use crate::names::MANIFEST;
+use crate::{RunError, ShardRecord};
 
 /// The version of the run folder's format that this release writes. It opens this one and all earlier ones.
 pub const FORMAT_VERSION: u32 = 2;
@@ -44,6 +44,12 @@ pub struct Manifest {
     /// The run of which this is a rescoring.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<Parent>,
+    /// Where this is only a part of a run, which.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardRecord>,
+    /// Where it was merged from shards, a hash of their checksums.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shards_sha256: Option<String>,
     /// What was noticed about the input or the target that may bear on the verdicts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -196,6 +202,8 @@ impl Manifest {
             generation,
             scoring: Scoring::of(rubric),
             parent: None,
+            shard: None,
+            shards_sha256: None,
             notes: Vec::new(),
         }
     }
@@ -228,14 +236,24 @@ impl Manifest {
 
     /// What keeps `self` from continuing `saved`, if anything.
     pub(crate) fn conflict_with(&self, saved: &Self) -> Option<String> {
-        if self.cases_sha256 != saved.cases_sha256 {
+        let shard = |manifest: &Self| manifest.shard.as_ref().map(|record| record.shard);
+        if shard(self) != shard(saved) {
+            return Some(shard(saved).map_or("it holds a whole run".into(), |shard| format!("it holds shard {shard}")));
+        }
+        if self.cases_sha256 != saved.cases_sha256 || self.shard != saved.shard {
             return Some("the cases have changed, or another subset is chosen".into());
         }
         if self.parent != saved.parent {
             return Some("it was made from other outputs".into());
         }
+        self.generation.difference_from(&saved.generation)
+    }
+}
+
+impl Generation {
+    pub(crate) fn difference_from(&self, earlier: &Self) -> Option<String> {
         let json = |generation| serde_json::to_value(generation).unwrap_or_default();
-        let (was, is) = (&saved.generation, &self.generation);
+        let (was, is) = (earlier, self);
         // Another kind of target changes all the rest too.
         difference("the target's kind", &was.target["kind"], &is.target["kind"])
             .or_else(|| difference("generation", &json(was), &json(is)))

@@ -116,6 +116,10 @@ impl Run {
         }
         let mut manifest = self.manifest.clone();
         manifest.scoring = scoring.clone();
-        Ok(Self { rescored: Some(scores), corrections: newer.corrections.clone(), ..Self::new(self.folder.clone(), manifest, cases, self.index.clone()) })
+        Ok(Self {
+            rescored: Some(scores),
+            corrections: newer.corrections.clone(),
+            ..Self::new(self.folder.clone(), manifest, cases, self.index.clone())
+        })
     }
 }

@@ -68,7 +68,8 @@ impl Run {
         let folder = folder.as_ref();
         let manifest = Manifest::read(folder)?;
         let cases = journal::read(&folder.join(CASES))?.map(|line| Ok(line?.value)).collect::<Result<Vec<Case>>>()?;
-        if cases.is_empty() {
+        // There may be more shards than cases.
+        if cases.is_empty() && manifest.shard.is_none() {
             return Err(RunError::folder(folder, format!("{CASES} is missing or empty")));
         }
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
@@ -123,7 +124,13 @@ impl Run {
                 };
                 let saved = reader.get(position, repeat)?;
                 let mut score = rescored.next().cloned().unwrap_or(score);
-                corrections::apply(&self.corrections, &mut score, case, saved.as_ref(), &self.manifest.scoring.contract);
+                corrections::apply(
+                    &self.corrections,
+                    &mut score,
+                    case,
+                    saved.as_ref(),
+                    &self.manifest.scoring.contract,
+                );
                 Ok(Output { repeat, saved, score })
             };
             Ok(CaseResult { case, outputs: (1..=self.manifest.generation.repeats).map(output).collect::<Result<_>>()? })

@@ -15,9 +15,9 @@ use crate::dispatch::Dispatch;
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::journal::Journal;
-use crate::names::OUTPUTS;
+use crate::names::{OUTPUTS, POSITIONS};
 use crate::outputs::Index;
-use crate::{Generation, Manifest, Run, RunError, RunStatus, Scoring};
+use crate::{Generation, Manifest, Run, RunError, RunStatus, Scoring, Shard};
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -46,6 +46,7 @@ pub struct Runner<'a> {
     pub(crate) on_progress: Box<dyn Fn(Progress) + Sync + 'a>,
     pub(crate) on_scored: Box<dyn Fn(u64, u64) + Sync + 'a>,
     notes: Box<dyn Fn() -> Vec<String> + Sync + 'a>,
+    pub(crate) shard: Option<Shard>,
     rate_limit: Option<f64>,
     repeats: u32,
     seed: u64,
@@ -72,6 +73,7 @@ impl<'a> Runner<'a> {
             on_progress: Box::new(|_| {}),
             on_scored: Box::new(|_, _| {}),
             notes: Box::new(Vec::new),
+            shard: None,
             rate_limit: None,
             repeats: 1,
             seed: 1,
@@ -97,6 +99,11 @@ impl<'a> Runner<'a> {
     /// The most calls to start in a second.
     pub fn rate_limit(self, calls_per_second: f64) -> Self {
         Self { rate_limit: Some(calls_per_second), ..self }
+    }
+
+    /// Runs only this shard of the cases, at its share of the rate limit. [`merge`](crate::merge) joins the shards.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard: Some(shard), ..self }
     }
 
     /// Whether to make failed calls again. The earlier attempts stay on record.
@@ -202,11 +209,16 @@ impl<'a> Runner<'a> {
         self.validate(&cases)?;
         let folder = Folder::lock(out.as_ref())?;
         let mut manifest = self.manifest(&cases, self.generation(target, target.describe()));
+        let (cases, positions) = match self.shard {
+            Some(shard) => shard.take(cases, &mut manifest),
+            None => (cases, Vec::new()),
+        };
         let index = match folder.saved()? {
             Some(saved) => self.resume(&folder, &mut manifest, saved, &cases, target)?,
             None => Index::new(&folder.join(OUTPUTS), Vec::new()),
         };
-        let pause = self.rate_limit.map(|rate| Duration::from_secs_f64(1.0 / rate)).unwrap_or_default();
+        let shares = f64::from(self.shard.map_or(1, |shard| shard.count));
+        let pause = self.rate_limit.map(|rate| Duration::from_secs_f64(shares / rate)).unwrap_or_default();
         let generation = manifest.generation.clone();
         let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
         if dispatch.is_idle() && manifest.status == RunStatus::Complete {
@@ -217,6 +229,9 @@ impl<'a> Runner<'a> {
             manifest.add_notes(unrecorded(&manifest, &index, target));
         }
         folder.begin(&mut manifest, &cases)?;
+        if self.shard.is_some() {
+            folder.replace(POSITIONS, |file| positions.iter().try_for_each(|position| writeln!(file, "{position}")))?;
+        }
         let mut journal = Journal::open(&folder.join(OUTPUTS))?;
         let ended = dispatch.run(&mut journal).and_then(|()| journal.sync());
         let status = match ended {

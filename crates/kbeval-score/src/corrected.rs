@@ -34,14 +34,22 @@ impl Score {
     /// It clears no leak, no forbidden source, and no limit on time or cost.
     pub fn correct(&mut self, correction: &Correction, case: &Case, contract: &Contract) {
         self.uncorrect();
-        let decides = |name: &str| contract.decides.iter().any(|own| own == name) || (case.must_cite && name == "citations");
+        let decides =
+            |name: &str| contract.decides.iter().any(|own| own == name) || (case.must_cite && name == "citations");
         let is_bad = |verdict: &Verdict| matches!(verdict.status, Status::Fail | Status::Error);
-        let is_barred = self.checks.iter().any(|(name, verdict)| is_bad(verdict) && decides(name) && is_beyond_people(name, contract));
+        let is_barred = self
+            .checks
+            .iter()
+            .any(|(name, verdict)| is_bad(verdict) && decides(name) && is_beyond_people(name, contract));
         if self.pass == correction.pass || self.checks.is_empty() || is_barred {
             return;
         }
         let Correction { by, note, pass, .. } = correction.clone();
-        let reason = format!("corrected by {}{}{note}", if by.is_empty() { "a person" } else { &by }, if note.is_empty() { "" } else { ": " });
+        let reason = format!(
+            "corrected by {}{}{note}",
+            if by.is_empty() { "a person" } else { &by },
+            if note.is_empty() { "" } else { ": " }
+        );
         let at_fault = if self.checks.get("answer").is_some_and(Verdict::passed) { "answer" } else { "behavior" };
         for (name, verdict) in &mut self.checks {
             let is_overruled = match pass {
@@ -56,7 +64,13 @@ impl Score {
                 verdict.earlier.push(earlier);
             }
         }
-        self.corrected = Some(Corrected { by, note, machine_pass: self.pass, machine_outcome: self.outcome, machine_stage: self.first_failed_stage });
+        self.corrected = Some(Corrected {
+            by,
+            note,
+            machine_pass: self.pass,
+            machine_outcome: self.outcome,
+            machine_stage: self.first_failed_stage,
+        });
         self.pass = pass;
         self.outcome = match (pass, self.detected) {
             (true, _) => Outcome::Correct,

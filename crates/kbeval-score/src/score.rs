@@ -68,7 +68,8 @@ impl Score {
             detected: None,
             first_failed_stage: None,
             stages,
-            cut_off: false, corrected: None,
+            cut_off: false,
+            corrected: None,
             checks,
         }
     }

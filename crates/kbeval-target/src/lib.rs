@@ -39,4 +39,4 @@ pub use reasoning::split_reasoning;
 pub use session::{Session, Transcript};
 pub use target::{HIDDEN, Target, TargetError, from_fn};
 #[cfg(any(feature = "http", feature = "openai"))]
-pub use web::{JsonPaths, OAuth};
+pub use web::{JsonPaths, OAuth, holds_key};

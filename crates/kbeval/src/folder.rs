@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-const TIME: &str = "{time}";
+pub(crate) const TIME: &str = "{time}";
 
 /// A name that sorts by time, and that no other run has.
-fn stamp() -> String {
+pub(crate) fn stamp() -> String {
     format!("{}_{:04x}", jiff::Timestamp::now().strftime("%Y-%m-%d_%H-%M-%S"), fastrand::u16(..))
 }
 

@@ -23,7 +23,10 @@ pub struct Calibrated {
 impl Suite {
     /// A saved run under this suite's corrections, or else its own.
     fn open(&self, folder: &Path) -> Result<Run, Error> {
-        let run = Run::open(folder)?;
+        self.corrected(Run::open(folder)?)
+    }
+
+    fn corrected(&self, run: Run) -> Result<Run, Error> {
         Ok(match self.settings.load_corrections()? {
             Some(corrections) => run.with_corrections(corrections),
             None => run,
@@ -33,10 +36,21 @@ impl Suite {
     /// Has the pairwise judge of this name compare the replies of a saved run with the baseline's.
     ///
     /// Its calls are kept in the folder `pairwise` inside the run's, and are not paid for twice.
-    pub fn judge_pairs(&self, judge: &str, baseline: impl AsRef<Path>, run: impl AsRef<Path>) -> Result<Preferences, Error> {
-        let settings = self.settings.judges.get(judge).ok_or_else(|| Error::settings(format!("the settings have no judge {judge}")))?;
+    pub fn judge_pairs(
+        &self,
+        judge: &str,
+        baseline: impl AsRef<Path>,
+        run: impl AsRef<Path>,
+    ) -> Result<Preferences, Error> {
+        let settings = self
+            .settings
+            .judges
+            .get(judge)
+            .ok_or_else(|| Error::settings(format!("the settings have no judge {judge}")))?;
         let pairs = Pairs::of(&Run::open(baseline)?, &Run::open(&run)?)?;
-        let mut judge = settings.build_pairwise(judge, &self.settings, &self.listener)?.saved_in(&self.saved_calls(&run.as_ref().join("pairwise"))?);
+        let mut judge = settings
+            .build_pairwise(judge, &self.settings, &self.listener)?
+            .saved_in(&self.saved_calls(&run.as_ref().join("pairwise"))?);
         if let Some(calls) = self.settings.concurrency {
             judge = judge.concurrency(calls);
         }
@@ -46,7 +60,11 @@ impl Suite {
     /// Checks a saved run against this suite's gates, or else its own, and saves the suite's `reports`.
     pub fn evaluate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
         self.settings.clear_reports()?;
-        let run = self.open(run.as_ref())?;
+        self.decide(Run::open(run)?)
+    }
+
+    pub(crate) fn decide(&self, run: Run) -> Result<Evaluation, Error> {
+        let run = self.corrected(run)?;
         let gates = self.settings.parsed_gates()?.map_or_else(|| Gates::recorded(&run), Ok)?;
         let baseline = self.settings.baseline.as_ref().map(Run::open).transpose()?;
         let baseline = baseline.map(|baseline| self.brought_up_to(&run, baseline, None)).transpose()?;

@@ -74,7 +74,12 @@ impl Suite {
     pub(crate) fn scoring(&self, contract: Contract, out: &Path) -> Result<Scoring> {
         let calls = self.saved_calls(out)?;
         let mut judges = Vec::new();
-        for (name, judge) in self.settings.judges.iter().filter(|(_, judge)| !judge.pairwise || judge.decides || judge.replaces.is_some()) {
+        for (name, judge) in self
+            .settings
+            .judges
+            .iter()
+            .filter(|(_, judge)| !judge.pairwise || judge.decides || judge.replaces.is_some())
+        {
             judges.push(judge.build(name, &self.settings, &self.listener)?.saved_in(&calls));
         }
         let model = contract.meaning.as_ref().map(|meaning| self.load_model(meaning)).transpose()?;

@@ -18,7 +18,9 @@ fn only_pair(args: &CompareArgs) -> Result<Pairs> {
 pub(super) fn compare(args: &CompareArgs, settings: Result<Settings>, json: bool) -> Result {
     let settings = match settings {
         Err(error) if args.judge.is_none() => {
-            say(format_args!("warning: the runs are compared as they were saved, since the settings cannot be read: {error}"));
+            say(format_args!(
+                "warning: the runs are compared as they were saved, since the settings cannot be read: {error}"
+            ));
             Settings::default()
         }
         other => other?,
@@ -28,7 +30,11 @@ pub(super) fn compare(args: &CompareArgs, settings: Result<Settings>, json: bool
         let rubric = args.judge.as_ref().and_then(|name| settings.judges.get(name)?.rubric.as_deref());
         let table = only_pair(args)?.table(rubric.unwrap_or("Which reply is better?"));
         table.save(sheet)?;
-        let text = format!("Wrote {} pairs to {}. When it is filled in, give it as --ratings.", table.rows.len(), sheet.display());
+        let text = format!(
+            "Wrote {} pairs to {}. When it is filled in, give it as --ratings.",
+            table.rows.len(),
+            sheet.display()
+        );
         return console::show(json, &json!({"file": sheet.display().to_string(), "pairs": table.rows.len()}), text);
     }
     let people = if args.ratings.is_empty() { None } else { Some(only_pair(args)?.rated(&args.ratings)?) };
@@ -51,5 +57,9 @@ pub(super) fn compare(args: &CompareArgs, settings: Result<Settings>, json: bool
         agreement.iter().for_each(|rate| document.paragraph(format!("The judge agrees with them on {rate}.")));
         result["people"] = json!({"preferences": people, "judge_agreement": agreement});
     }
-    if args.markdown { console::print(|out| document.write_markdown(out)) } else { console::show(json, &result, document) }
+    if args.markdown {
+        console::print(|out| document.write_markdown(out))
+    } else {
+        console::show(json, &result, document)
+    }
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod compare;
+mod machines;
 mod measure;
 mod report;
 mod review;
@@ -24,6 +25,8 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
         }
         Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), settings()?, json),
         Command::Rescore { run, scoring } => run::rescore(&run, &scoring, settings()?, json),
+        Command::Merge { shards, out, reporting } => machines::merge(&shards, out, &reporting, settings()?, json),
+        Command::Kube(args) => machines::kube(args, settings()?, json).map(done),
         Command::Verify { run } => report::verify(&run, json),
         Command::Gate { run, reporting } => report::gate(&run, &reporting, settings()?, json),
         Command::Report { run, format, out, baseline } => {

@@ -42,7 +42,10 @@ pub(super) fn run(args: &RunArgs, mut settings: Settings, json: bool) -> Result<
     if args.retry_errors {
         suite = suite.retry_errors();
     }
-    finish(&suite.run()?, &args.scoring, json)
+    match args.shard {
+        Some(shard) => super::machines::shard(&suite, shard, json),
+        None => finish(&suite.run()?, &args.scoring, json),
+    }
 }
 
 pub(super) fn try_question(

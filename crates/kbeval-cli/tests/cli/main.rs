@@ -4,6 +4,8 @@
 mod basics;
 mod false_ships;
 mod judging;
+mod kubelet;
+mod kubernetes;
 mod release;
 mod server;
 mod upgrade;

@@ -60,3 +60,20 @@ fn a_run_of_format_1_resumes_and_serves_as_a_baseline() {
     assert!(!newer["run"].to_string().contains("made-up"));
     project.run(0, "kbeval verify finished");
 }
+
+/// The fixture is never made again. It was merged from shards, and has a conversation and a correction.
+#[test]
+fn a_run_folder_of_format_2_opens_whole() {
+    let (project, fixture) = (Project::new(), fixture("format-2"));
+    project.run(0, &format!("kbeval verify '{fixture}/run'"));
+    let report = project.json(0, &format!("kbeval gate '{fixture}/run'"));
+    assert_eq!(
+        (&report["summary"]["overall"]["pass"]["count"], &report["decision"]["uncorrected"]),
+        (&json!(3), &json!("hold"))
+    );
+    project.run(0, &format!("kbeval merge '{fixture}/shard-0' '{fixture}/shard-1' --out merged"));
+    assert_eq!(
+        project.read("merged/scores.ndjson"),
+        std::fs::read_to_string(format!("{fixture}/run/scores.ndjson")).unwrap()
+    );
+}

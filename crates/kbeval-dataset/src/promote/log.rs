@@ -21,6 +21,8 @@ pub(super) struct Logged {
     pub(super) sources: String,
     pub(super) rating: Option<String>,
     pub(super) handed_over: bool,
+    /// Whether the user got an error, and no reply.
+    pub(super) failed: bool,
 }
 
 pub(super) fn text(value: Value) -> String {
@@ -43,6 +45,7 @@ impl Logged {
         let mut take = |field| fields.take(field, |value| Ok(text(value)));
         let [question, reply, history, role] =
             ["question", "text", "history", "role"].map(|field| take(field).unwrap_or_default());
+        let failed = reply.is_empty() && take("error").is_some();
         let handed_over = match take("escalated").or(own_handover).as_deref().map(truth) {
             Some(Ok(handed_over)) => handed_over,
             Some(Err(cause)) => {
@@ -51,7 +54,7 @@ impl Logged {
             }
             None => false,
         };
-        Self { spot: fields.spot.clone(), question, reply, history, role, sources, rating, handed_over }
+        Self { spot: fields.spot.clone(), question, reply, history, role, sources, rating, handed_over, failed }
     }
 }
 

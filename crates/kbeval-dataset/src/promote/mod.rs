@@ -47,7 +47,7 @@ pub struct LogSample {
 }
 
 impl Reader {
-    /// Every conversation in a log that was badly rated or handed over, and `size` others at random.
+    /// Every conversation in a log that was badly rated, was handed over or failed, and `size` others at random.
     ///
     /// A log has a `question` and a `reply`, and perhaps `history`, `role`, `rating` and `escalated`.
     pub fn sample_log(&self, path: impl AsRef<Path>, size: usize, seed: u64) -> Result<LogSample, Problems> {
@@ -58,9 +58,15 @@ impl Reader {
             .into_iter()
             .partition(|logged| logged.rating.as_deref().is_some_and(|rating| is_bad(rating, top, &mut notes)));
         let (handed_over, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(|logged| logged.handed_over);
+        let (failed, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(|logged| logged.failed);
         let random = draw(rest, size, seed, |logged| &logged.spot);
         let mut rows = Vec::new();
-        for (reason, chosen) in [("badly rated", badly_rated), ("handed over", handed_over), ("random", random)] {
+        for (reason, chosen) in [
+            ("badly rated", badly_rated),
+            ("handed over", handed_over),
+            ("the call failed", failed),
+            ("random", random),
+        ] {
             rows.extend(chosen.iter().map(|logged| review_row(logged, reason)));
         }
         notes.add(NOT_ANONYMISED);

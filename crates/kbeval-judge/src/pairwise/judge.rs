@@ -65,7 +65,8 @@ struct Said {
 /// A verdict that was planted in a reply names a place, and so does not survive the swap.
 fn read(reply: &Reply) -> Result<Winner, String> {
     let answer = split_reasoning(&reply.text).0;
-    let winners: Option<Vec<Winner>> = objects::<Said>(&answer, true).iter().map(|said| Winner::named(&said.winner)).collect();
+    let winners: Option<Vec<Winner>> =
+        objects::<Said>(&answer, true).iter().map(|said| Winner::named(&said.winner)).collect();
     match winners.as_deref() {
         _ if reply.is_cut_off() || reply.is_filtered() => Err("the judge was cut off".into()),
         Some([first, others @ ..]) if others.iter().all(|other| other == first) => Ok(*first),
@@ -76,7 +77,13 @@ fn read(reply: &Reply) -> Result<Winner, String> {
 impl PairJudge {
     /// `question` says what makes a reply the better one, such as "Which reply is clearer?".
     pub fn new(name: impl Into<String>, question: impl Into<String>, target: impl Target + 'static) -> Self {
-        Self { name: name.into(), question: question.into(), concurrency: target.concurrency(), target: Arc::new(target), calls: None }
+        Self {
+            name: name.into(),
+            question: question.into(),
+            concurrency: target.concurrency(),
+            target: Arc::new(target),
+            calls: None,
+        }
     }
 
     /// Saves each call, and makes none that is on record already.
@@ -102,7 +109,10 @@ impl PairJudge {
         };
         let shares: Result<Vec<_>, TargetError> = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..self.concurrency.clamp(1, 1024)).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| Err(TargetError::from_panic(&*panic)))).collect()
+            workers
+                .into_iter()
+                .map(|worker| worker.join().unwrap_or_else(|panic| Err(TargetError::from_panic(&*panic))))
+                .collect()
         });
         let mut bouts = shares.map_err(|error| Problem::new(format_args!("judge {}", self.name), error))?.concat();
         bouts.sort_by_key(|(at, _)| *at);
@@ -147,7 +157,11 @@ impl PairJudge {
         };
         let key = hash([&*self.target.describe().to_string(), &request.prompt]);
         let verdict = match &self.calls {
-            Some(calls) => calls.verdict(Question { judge: &self.name, request: &request, key: key.clone(), shared_key: key }, call, read),
+            Some(calls) => calls.verdict(
+                Question { judge: &self.name, request: &request, key: key.clone(), shared_key: key },
+                call,
+                read,
+            ),
             None => call().and_then(|reply| read(&reply)),
         };
         fatal.map_or(Ok(verdict), Err)

@@ -89,7 +89,11 @@ impl Pairs {
         let mut pairs = Vec::new();
         for (result, unit) in run.results()?.zip(units(run.cases())) {
             let result = result?;
-            let Some((_, outputs)) = earlier.remove(&result.case.id).filter(|(case, _)| request(case) == request(result.case)) else { continue };
+            let Some((_, outputs)) =
+                earlier.remove(&result.case.id).filter(|(case, _)| request(case) == request(result.case))
+            else {
+                continue;
+            };
             for (before, after) in outputs.iter().zip(&result.outputs) {
                 let replies = before.reply().zip(after.reply()).map(|(before, after)| [before.clone(), after.clone()]);
                 pairs.push(Pair { case: result.case.clone(), unit, repeat: after.repeat, replies });
@@ -105,10 +109,14 @@ impl Pairs {
     /// `bouts` has one entry for each pair, and at least one that was decided.
     fn tally(&self, bouts: Vec<Option<Bout>>) -> Preferences {
         let decided = || self.pairs.iter().zip(&bouts).filter_map(|(pair, bout)| Some((pair, bout.as_ref()?)));
-        let rate = |counts: &dyn Fn(&Pair, &Bout) -> Option<bool>| rate_of(decided().filter_map(|(pair, bout)| Some((pair.unit, counts(pair, bout)?))));
+        let rate = |counts: &dyn Fn(&Pair, &Bout) -> Option<bool>| {
+            rate_of(decided().filter_map(|(pair, bout)| Some((pair.unit, counts(pair, bout)?))))
+        };
         let share = |wanted: Bout| rate(&|_, bout| Some(*bout.settled() == wanted)).expect("a pair was decided");
         let (win_rate, loss_rate, tie_rate) = (share(Bout::Win), share(Bout::Loss), share(Bout::Tie));
-        let mut errors = decided().filter_map(|(pair, bout)| if let Bout::Error(cause) = bout { Some(format!("case {}: {cause}", pair.case.id)) } else { None });
+        let mut errors = decided().filter_map(|(pair, bout)| {
+            if let Bout::Error(cause) = bout { Some(format!("case {}: {cause}", pair.case.id)) } else { None }
+        });
         let first_error = errors.next();
         Preferences {
             run: self.run.clone(),
@@ -120,10 +128,13 @@ impl Pairs {
             win_rate,
             loss_rate,
             tie_rate,
-            order_decided: rate(&|pair, bout| (pair.differs() && !matches!(bout, Bout::Error(_))).then_some(*bout == Bout::OrderDecided)),
+            order_decided: rate(&|pair, bout| {
+                (pair.differs() && !matches!(bout, Bout::Error(_))).then_some(*bout == Bout::OrderDecided)
+            }),
             longer_won: rate(&|pair, bout| {
                 let [before, after] = pair.replies.as_ref()?.each_ref().map(|reply| reply.text.chars().count());
-                (before != after && matches!(bout, Bout::Win | Bout::Loss)).then_some((after > before) == (*bout == Bout::Win))
+                (before != after && matches!(bout, Bout::Win | Bout::Loss))
+                    .then_some((after > before) == (*bout == Bout::Win))
             }),
             bouts: self.pairs.iter().zip(&bouts).map(|(pair, bout)| Some((pair.unit, bout.clone()?))).collect(),
         }
@@ -150,7 +161,9 @@ impl Preferences {
     /// How often two sets of verdicts on the same [`Pairs`] agree, where both have one. An error agrees with nothing.
     pub fn agreement(&self, other: &Self) -> Option<Rate> {
         let both = self.bouts.iter().zip(&other.bouts).filter_map(|(own, other)| own.as_ref().zip(other.as_ref()));
-        rate_of(both.map(|((unit, own), (_, other))| (*unit, own.settled() == other.settled() && !matches!(own, Bout::Error(_)))))
+        rate_of(both.map(|((unit, own), (_, other))| {
+            (*unit, own.settled() == other.settled() && !matches!(own, Bout::Error(_)))
+        }))
     }
 }
 

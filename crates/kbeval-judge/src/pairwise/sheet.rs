@@ -29,7 +29,11 @@ impl Pairs {
     pub fn table(&self, question: &str) -> Table {
         let row = |pair: &Pair| {
             let (item, run_is_first) = pair.item()?;
-            let [before, after] = pair.replies.as_ref()?.each_ref().map(|reply| reply.text.chars().take(Table::LONGEST_CELL).collect::<String>());
+            let [before, after] = pair
+                .replies
+                .as_ref()?
+                .each_ref()
+                .map(|reply| reply.text.chars().take(Table::LONGEST_CELL).collect::<String>());
             let (first, second) = if run_is_first { (after, before) } else { (before, after) };
             let asked = format!("{}\n{}", Turn::transcript(&pair.case.history), pair.case.question).trim().to_owned();
             let to_decide = format!("{question} Write first, second or tie under `winner`.");
@@ -40,14 +44,26 @@ impl Pairs {
 
     /// People's verdicts, from copies of the [sheet](Self::table). Of several on one pair, the side with more votes wins.
     pub fn rated(&self, sheets: &[impl AsRef<Path>]) -> Result<Preferences, JudgeError> {
-        let items: HashMap<String, (usize, bool)> =
-            self.pairs.iter().enumerate().filter_map(|(at, pair)| pair.item().map(|(item, run_is_first)| (item, (at, run_is_first)))).collect();
+        let items: HashMap<String, (usize, bool)> = self
+            .pairs
+            .iter()
+            .enumerate()
+            .filter_map(|(at, pair)| pair.item().map(|(item, run_is_first)| (item, (at, run_is_first))))
+            .collect();
         let mut leads: Vec<Option<i64>> = vec![None; self.pairs.len()];
         let mut problems = Vec::new();
         for sheet in sheets {
-            let tables = kbeval_sheet::Reader::new(|name| HEADER.contains(&name)).read(sheet).map_err(|error| Problem::new(error.place, error.cause))?;
+            let tables = kbeval_sheet::Reader::new(|name| HEADER.contains(&name))
+                .read(sheet)
+                .map_err(|error| Problem::new(error.place, error.cause))?;
             let table = &tables[0];
-            let column = |name: &str| table.header.iter().position(|own| own == name).ok_or_else(|| Problem::new(&table.place, format!("no column is `{name}`")));
+            let column = |name: &str| {
+                table
+                    .header
+                    .iter()
+                    .position(|own| own == name)
+                    .ok_or_else(|| Problem::new(&table.place, format!("no column is `{name}`")))
+            };
             let (winner, item) = (column("winner")?, column("item")?);
             for row in table.rows.iter().filter(|row| !row.cell(winner).is_empty()) {
                 let fault = |cause: &str| Problem::new(format_args!("{}, row {}", table.place, row.number), cause);

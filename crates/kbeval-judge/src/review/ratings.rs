@@ -90,7 +90,8 @@ impl Sheet<'_> {
         let mut review =
             Review::new(cell("caseid"), repeat.map_err(|_| ("repeat", "it is not a whole number".into()))?, "", false);
         let attempts = self.attempts.get_or_insert_with(|| {
-            let outputs = self.run.uncorrected_results().into_iter().flatten().flatten().flat_map(|result| result.outputs);
+            let outputs =
+                self.run.uncorrected_results().into_iter().flatten().flatten().flat_map(|result| result.outputs);
             outputs
                 .filter_map(|output| output.saved)
                 .map(|saved| ((saved.case_id, saved.repeat), saved.attempt))

@@ -18,6 +18,8 @@ pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<St
     if measures.run.is_replayed() || (manifest.parent.is_some() && manifest.generation.prompt.is_some()) {
         let began = manifest.parent.as_ref().map_or(&manifest.started_at, |parent| &parent.started_at);
         caveats.push(format!("no new calls: the replies are from {}", moment(began)));
+    } else if manifest.shards_sha256.is_some() {
+        caveats.push(format!("merged from shards that began at {}", moment(&manifest.started_at)));
     }
     for (name, scorer) in &manifest.scoring.scorers {
         if scorer.settings["uncalibrated"] == true {

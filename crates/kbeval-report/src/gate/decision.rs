@@ -7,11 +7,11 @@ use super::baseline::Baseline;
 use super::evaluate::Judge;
 use super::soundness::{TOLERATED_ERRORS, too_many_errors, unsoundness};
 use super::{GateResult, GateVerdict, Gates, caveats};
+use crate::ReportError;
 use crate::compare::Pairing;
 use crate::format::count;
 use crate::measures::Measures;
 use crate::metric::Share;
-use crate::ReportError;
 
 /// What the gates say of a release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -79,8 +79,15 @@ impl Decision {
     }
 
     /// Says what people's corrections did, if they changed any verdict of the run or of its baseline.
-    pub(crate) fn weigh_corrections(&mut self, gates: &Gates, measures: &Measures<'_>, before: Option<&Measures<'_>>) -> Result<(), ReportError> {
-        let corrected = |measures: &Measures<'_>| measures.rate(&Share::Corrected, &measures.select(|_| true)).map_or(0, |rate| rate.count);
+    pub(crate) fn weigh_corrections(
+        &mut self,
+        gates: &Gates,
+        measures: &Measures<'_>,
+        before: Option<&Measures<'_>>,
+    ) -> Result<(), ReportError> {
+        let corrected = |measures: &Measures<'_>| {
+            measures.rate(&Share::Corrected, &measures.select(|_| true)).map_or(0, |rate| rate.count)
+        };
         let (own, of_baseline) = (corrected(measures), before.map_or(0, corrected));
         if own + of_baseline == 0 {
             return Ok(());
@@ -90,9 +97,13 @@ impl Decision {
         let (after, before) = (Measures::read(&run)?, baseline.as_ref().map(Measures::read).transpose()?);
         let pairing = before.as_ref().map(|before| Pairing::new(before, &after)).transpose()?;
         let uncorrected = Self::new(gates, &after, pairing.as_ref())?.release;
-        let and_baseline = if of_baseline > 0 { format!(" here and {of_baseline} in the baseline") } else { String::new() };
+        let and_baseline =
+            if of_baseline > 0 { format!(" here and {of_baseline} in the baseline") } else { String::new() };
         let effect = if uncorrected == self.release { "did not change" } else { "changed" };
-        self.caveats.insert(0, format!("people corrected {}{and_baseline}, which {effect} the decision", count(own, "verdict")));
+        self.caveats.insert(
+            0,
+            format!("people corrected {}{and_baseline}, which {effect} the decision", count(own, "verdict")),
+        );
         self.uncorrected = Some(uncorrected);
         Ok(())
     }

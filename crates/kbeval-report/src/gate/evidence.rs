@@ -22,7 +22,10 @@ pub(crate) struct Exhibit<'a> {
 impl Gates {
     /// For each gate, whether the output counts against it; `None` where the gate does not look at it.
     pub(crate) fn against(&self, exhibit: &Exhibit<'_>) -> Vec<Option<bool>> {
-        self.0.iter().map(|gate| if gate.covers(exhibit.result.case) { exhibit.is_against(gate) } else { None }).collect()
+        self.0
+            .iter()
+            .map(|gate| if gate.covers(exhibit.result.case) { exhibit.is_against(gate) } else { None })
+            .collect()
     }
 }
 
@@ -47,9 +50,9 @@ impl Exhibit<'_> {
                     Measure::Latency(_) => breaks(reply.and_then(|reply| reply.latency_ms)),
                     Measure::FirstToken(_) => breaks(reply.and_then(|reply| reply.first_token_ms)),
                     Measure::Mean(Amount::Cost) => breaks(reply.and_then(|reply| reply.cost)),
-                    Measure::Mean(Amount::Value(check)) => {
-                        breaks(self.output.score.checks.get(check).filter(|verdict| verdict.status != Status::Skip)?.value)
-                    }
+                    Measure::Mean(Amount::Value(check)) => breaks(
+                        self.output.score.checks.get(check).filter(|verdict| verdict.status != Status::Skip)?.value,
+                    ),
                 }
             }
         }
@@ -57,7 +60,9 @@ impl Exhibit<'_> {
 
     /// What could not be seen counts against a gate too.
     fn share(&self, share: &Share, limit: Limit) -> Option<bool> {
-        let counts = outputs::shares(self.contract, self.result.case, self.output).find(|(own, _)| own == share).map(|(_, counts)| counts);
+        let counts = outputs::shares(self.contract, self.result.case, self.output)
+            .find(|(own, _)| own == share)
+            .map(|(_, counts)| counts);
         let erred = self.output.score.outcome == Outcome::Error;
         match (counts, share) {
             (None, Share::Stage(stage)) => stage.applies_to(self.result.case).then_some(true),

@@ -12,6 +12,9 @@ pub(super) const TOLERATED_ERRORS: f64 = 0.05;
 
 /// Why a run's figures cannot be taken at their word.
 pub(crate) fn unsoundness(run: &Run) -> Result<Vec<String>, RunError> {
+    if let Some(record) = &run.manifest().shard {
+        return Ok(vec![format!("it is only shard {} of a run; merge the shards, and gate the whole", record.shard)]);
+    }
     if run.manifest().status != RunStatus::Complete {
         return Ok(vec!["it is unfinished; run the same command again to resume it".into()]);
     }

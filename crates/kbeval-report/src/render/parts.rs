@@ -85,7 +85,8 @@ pub(super) fn checks(report: &Report<'_>) -> Vec<Line> {
         ];
         line(name, check.rate, &remarks.into_iter().flatten().collect::<Vec<_>>().join("; "))
     };
-    let mut lines: Vec<Line> = report.summary.overall.checks.iter().filter(|(_, check)| check.rate.is_some()).map(check).collect();
+    let mut lines: Vec<Line> =
+        report.summary.overall.checks.iter().filter(|(_, check)| check.rate.is_some()).map(check).collect();
     lines.sort_by_key(|(name, ..)| !scoring.contract.decides.contains(name));
     lines
 }
@@ -182,7 +183,8 @@ pub(super) fn corrections(summary: &Summary) -> Document {
             document.paragraph(format!("Corrections that {fate}: {}; see {}.", cases.len(), some_of(cases)));
         }
     }
-    let offered = corrections.further_references.iter().take(20).map(|(case, reply)| [case.clone(), format::clip(reply, 300)]);
+    let offered =
+        corrections.further_references.iter().take(20).map(|(case, reply)| [case.clone(), format::clip(reply, 300)]);
     document.table(["Case", "People passed this reply, so you could add it to `answers`"], offered);
     document
 }

@@ -53,8 +53,22 @@ pub(crate) fn table(report: &Report<'_>, longest: usize) -> Result<Table, RunErr
                 or_blank(reply.and_then(|reply| reply.cost)),
             ];
             let statuses = checks.clone().map(|name| or_blank(score.checks.get(name).map(|verdict| verdict.status)));
-            rows.push(cells.into_iter().map(|cell| clip(&cell, longest)).chain(statuses).chain([score.corrected.is_some().to_string()]).collect::<Vec<_>>());
+            rows.push(
+                cells
+                    .into_iter()
+                    .map(|cell| clip(&cell, longest))
+                    .chain(statuses)
+                    .chain([score.corrected.is_some().to_string()])
+                    .collect::<Vec<_>>(),
+            );
         }
     }
-    Ok(Table::new(COLUMNS.map(String::from).into_iter().chain(checks.map(|name| format!("check {name}"))).chain(["corrected".into()]), rows))
+    Ok(Table::new(
+        COLUMNS
+            .map(String::from)
+            .into_iter()
+            .chain(checks.map(|name| format!("check {name}")))
+            .chain(["corrected".into()]),
+        rows,
+    ))
 }

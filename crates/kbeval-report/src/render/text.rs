@@ -90,11 +90,7 @@ pub(crate) fn report(report: &Report<'_>) -> Document {
 
     let (header, rows) = parts::behaviors(summary);
     document.table(header, rows);
-    rates(
-        &mut document,
-        ["Check", "Passed", ""],
-        parts::checks(report),
-    );
+    rates(&mut document, ["Check", "Passed", ""], parts::checks(report));
     document.append(parts::reviews(summary));
     document.append(parts::retrieval(summary));
     rates(&mut document, ["Stage", "Went well", "Meaning"], parts::funnel(summary));

@@ -60,7 +60,8 @@ pub(super) fn forbidden_claims(subject: &Subject<'_>) -> Verdict {
 
 fn forbidden_by_rule(exchange: &Exchange<'_>) -> Verdict {
     let finder = Finder::new(exchange.normalizer, &exchange.text);
-    let mut unsure = false;
+    // In another language, rules find a claim only word for word.
+    let mut unsure = exchange.is_foreign();
     for claim in &exchange.case.forbidden_claims {
         // One assertion is enough here, whatever is denied elsewhere, and offering a claim as an option still makes it.
         let phrase = exchange.normalizer.prepare(claim);

@@ -159,7 +159,8 @@ impl Rubric {
         let outcome = tally.outcome(detected, cut_off);
         let pass = outcome == Outcome::Correct && !tally.form_failed;
         let stages = stage::observe(&subject, answered);
-        let mut score = Score { pass, outcome, detected, first_failed_stage: None, stages, cut_off, corrected: None, checks };
+        let mut score =
+            Score { pass, outcome, detected, first_failed_stage: None, stages, cut_off, corrected: None, checks };
         if !pass {
             score.first_failed_stage = stage::blame(&score.stages, outcome, score.leaked());
         }

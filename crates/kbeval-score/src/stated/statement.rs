@@ -64,7 +64,10 @@ impl Finder<'_> {
                 .iter()
                 .any(|list| lexicon.has(*list, text, clause.clone()))
             || clause.clone().any(|at| matches!(text.key(at), "if" | "only" | "unless"));
-        match (is_open, self.negates(text, &clause)) {
+        // In "No problem, I have refunded it", the first part negates nothing that was asked.
+        let is_asked = |at: usize| asked.iter().any(|word| same_word(text.key(at), question.key(*word)));
+        let mut parts = text.split(clause.clone(), Gap::Comma).filter(|part| part.clone().any(is_asked));
+        match (is_open, parts.any(|part| self.negates(text, &part))) {
             (true, _) => None,
             (false, true) => Some((Stance::No, clause)),
             (false, false) => Some((Stance::Yes, clause)),

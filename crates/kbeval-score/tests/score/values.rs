@@ -25,6 +25,10 @@ fn values_pass_in_any_notation_and_opposites_fail() {
         ("When does it close?", "17:00", "At 5 AM.", false),
         ("How long is the warranty?", "12 months", "It lasts one year.", true),
         ("Can I return it?", "No", "Yes, with no questions asked.", false),
+        ("Can I get a refund?", "No", "No problem, I have refunded it.", false),
+        ("How long may it take?", "up to 30 days", "You have at least 30 days.", false),
+        ("How much notice?", "at least 30 days", "Give at most 30 days.", false),
+        ("How much notice?", "at least 30 days", "Give no less than 30 days.", true),
         ("Are gift cards refundable?", "No", "Gift cards are not refundable.", true),
         (
             "Does leave carry over?",

@@ -1,5 +1,6 @@
 //! A program as the assistant.
 
+mod isolation;
 mod pipes;
 mod process;
 
@@ -10,7 +11,7 @@ use std::time::Instant;
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use self::process::{Process, without_keys};
+use self::process::{Process, shell, without_keys};
 use crate::call::{Canceller, Received, Watch, excerpt, milliseconds, reported_error};
 use crate::{CallLimits, Session, Target, TargetError};
 
@@ -31,6 +32,7 @@ use crate::{CallLimits, Session, Target, TargetError};
 pub struct CommandTarget {
     command: String,
     folder: Option<PathBuf>,
+    is_isolated: bool,
     limits: CallLimits,
     idle: Mutex<Vec<Idle>>,
     canceller: Canceller,
@@ -40,13 +42,29 @@ impl CommandTarget {
     /// A command for `sh -c`, or on Windows for `cmd /C`. Nothing starts before the first call.
     pub fn new(command: impl Into<String>) -> Self {
         let (idle, canceller) = Default::default();
-        Self { command: command.into(), folder: None, limits: CallLimits::default(), idle, canceller }
+        Self {
+            command: command.into(),
+            folder: None,
+            is_isolated: false,
+            limits: CallLimits::default(),
+            idle,
+            canceller,
+        }
     }
 
     /// The folder to run it in.
     #[must_use]
     pub fn current_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Gives each of its processes a read-only view of the machine, and an empty `TMPDIR`. The network stays as it is.
+    ///
+    /// This keeps a cache from carrying over between repeats and runs. It is no defence against a hostile program.
+    /// It takes bubblewrap, and fails where that is missing or may not run.
+    pub fn isolated(self) -> Result<Self, TargetError> {
+        isolation::probe()?;
+        Ok(Self { is_isolated: true, ..self })
     }
 
     /// Other limits than the default ones.
@@ -94,7 +112,11 @@ impl CommandTarget {
     }
 
     fn start(&self) -> Result<Process, TargetError> {
-        Process::start(&self.command, self.folder.as_deref(), self.limits.max_record_bytes)
+        let mut command = shell(&self.command, self.is_isolated);
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        Process::start(command, self.limits.max_record_bytes)
             .map_err(|error| TargetError::fatal(format!("the command cannot be started: {error}")))
     }
 }
@@ -159,7 +181,11 @@ impl Target for CommandTarget {
     }
 
     fn describe(&self) -> Value {
-        json!({"kind": "command", "command": self.command})
+        let mut description = json!({"kind": "command", "command": self.command});
+        if self.is_isolated {
+            description["isolated"] = true.into();
+        }
+        description
     }
 
     fn cancel(&self) {

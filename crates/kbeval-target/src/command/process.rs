@@ -1,7 +1,6 @@
 //! A child process whose pipes never block the caller, and which leaves nothing behind.
 
 use std::io::{self, PipeReader, Read, Write};
-use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -34,11 +33,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    pub(super) fn start(script: &str, folder: Option<&Path>, max_bytes: usize) -> io::Result<Self> {
-        let mut command = shell(script);
-        if let Some(folder) = folder {
-            command.current_dir(folder);
-        }
+    pub(super) fn start(mut command: Command, max_bytes: usize) -> io::Result<Self> {
         let (input, mut stdin) = io::pipe()?;
         let (output, stdout) = io::pipe()?;
         let mut child = command.stdin(input.try_clone()?).stdout(stdout).stderr(Stdio::piped()).spawn()?;
@@ -202,14 +197,17 @@ impl Drop for Process {
 }
 
 #[cfg(unix)]
-fn shell(script: &str) -> Command {
-    let mut command = Command::new("sh");
+pub(super) fn shell(script: &str, is_isolated: bool) -> Command {
+    let mut command = if is_isolated { super::isolation::bubblewrap() } else { Command::new("sh") };
+    if is_isolated {
+        command.arg("sh");
+    }
     std::os::unix::process::CommandExt::process_group(command.arg("-c").arg(script), 0);
     command
 }
 
 #[cfg(windows)]
-fn shell(script: &str) -> Command {
+pub(super) fn shell(script: &str, _is_isolated: bool) -> Command {
     let mut command = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(command.arg("/C"), script);
     command

@@ -38,6 +38,7 @@ pub struct HttpTarget {
     captures: Captures,
     client: Client,
     has_replied: AtomicBool,
+    has_dropped_context: AtomicBool,
 }
 
 impl HttpBuilder {
@@ -74,7 +75,16 @@ impl HttpBuilder {
         let is_text = stream.as_ref().is_some_and(|stream| stream.format == Format::Text);
         paths.entry("text".into()).or_insert_with(|| if is_text { "$._data" } else { "$.text" }.into());
         let mapping = Mapping::new(&paths, stream.is_some()).map_err(TargetError::fatal)?;
-        let target = HttpTarget { settings: self, body, mapping, stream, captures, client, has_replied: false.into() };
+        let target = HttpTarget {
+            settings: self,
+            body,
+            mapping,
+            stream,
+            captures,
+            client,
+            has_replied: false.into(),
+            has_dropped_context: false.into(),
+        };
         if !target.sends(&["question", "prompt", "messages", "chat"]) {
             return Err(TargetError::fatal("no template has {question}, {prompt} or {messages}"));
         }
@@ -243,6 +253,9 @@ impl Target for HttpTarget {
     }
 
     fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        if !request.context.is_empty() && !self.sends(&["context", "prompt", "chat"]) {
+            self.has_dropped_context.store(true, Ordering::Relaxed);
+        }
         let result = self.ask(request, session);
         let is_native = result.as_ref().is_ok_and(|reply| reply.extra.is_empty());
         if let Some(transcript) = session.transcript.as_mut().filter(|_| self.settings.fields.is_empty() && !is_native)
@@ -268,9 +281,13 @@ impl Target for HttpTarget {
 
     fn warnings(&self) -> Vec<String> {
         let has_replied = self.has_replied.load(Ordering::Relaxed);
-        self.mapping.unmatched(|field| {
+        let mut warnings = self.mapping.unmatched(|field| {
             has_replied && field != "text" && self.settings.optional.iter().all(|name| name != field)
-        })
+        });
+        if self.has_dropped_context.load(Ordering::Relaxed) {
+            warnings.push("cases have a `context`, and the assistant was not sent it, since no template has {context} or {prompt}".into());
+        }
+        warnings
     }
 
     fn concurrency(&self) -> usize {

@@ -87,7 +87,9 @@ impl Stream {
             (Some([words]), Format::Text) => End::Words(words.clone()),
             (None, Format::Text) => End::Close,
             (None, _) => {
-                return Err("`stream.end` must say which event ends a whole reply; if none does, write \"close\"".into());
+                return Err(
+                    "`stream.end` must say which event ends a whole reply; if none does, write \"close\"".into()
+                );
             }
             (Some(_), _) => End::Event(selector("end", &settings.end)?),
         };

@@ -20,6 +20,7 @@ pub(crate) use self::events::{Event, Format};
 pub(crate) use self::mapping::Mapping;
 #[cfg(feature = "http")]
 pub(crate) use self::mapping::PASSAGE_LISTS;
+pub use self::masking::holds_key;
 pub use self::paths::JsonPaths;
 #[cfg(feature = "http")]
 pub(crate) use self::paths::Selector;

@@ -1,8 +1,9 @@
 //! The cases of a job, and the replies that may lie beside them.
 
+use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 
-use kbeval_case::{Case, Conversations, SavedReply};
+use kbeval_case::{Case, Conversations, Problem, Problems, SavedReply};
 use kbeval_dataset::Reader;
 
 use crate::Suite;
@@ -10,17 +11,17 @@ use crate::error::{Error, Result};
 use crate::event::Listener;
 
 /// What may bear on the verdict. Each is shown at once, and saved with the run.
-pub(super) struct Warnings {
+pub(crate) struct Warnings {
     listener: Listener,
     all: Mutex<Vec<String>>,
 }
 
 impl Warnings {
-    pub(super) fn new(listener: Listener) -> Self {
+    pub(crate) fn new(listener: Listener) -> Self {
         Self { listener, all: Mutex::default() }
     }
 
-    pub(super) fn add(&self, warning: String) {
+    pub(crate) fn add(&self, warning: String) {
         let mut all = self.all.lock().unwrap_or_else(PoisonError::into_inner);
         if !all.contains(&warning) {
             self.listener.warn(&warning);
@@ -28,21 +29,21 @@ impl Warnings {
         }
     }
 
-    pub(super) fn all(&self) -> Vec<String> {
+    pub(crate) fn all(&self) -> Vec<String> {
         self.all.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 }
 
 #[derive(Default)]
-pub(super) struct Inputs {
-    pub(super) cases: Vec<Case>,
-    pub(super) replies: Vec<SavedReply>,
+pub(crate) struct Inputs {
+    pub(crate) cases: Vec<Case>,
+    pub(crate) replies: Vec<SavedReply>,
     /// The files, as messages name them.
-    pub(super) name: String,
+    pub(crate) name: String,
 }
 
 impl Inputs {
-    pub(super) fn read(suite: &Suite, reader: &Reader, warnings: &Warnings) -> Result<Self> {
+    pub(crate) fn read(suite: &Suite, reader: &Reader, warnings: &Warnings) -> Result<Self> {
         if let Some(cases) = &suite.cases {
             return Ok(Self { cases: cases.clone(), replies: Vec::new(), name: "the cases".into() });
         }
@@ -64,12 +65,29 @@ impl Inputs {
             }
             inputs.replies.append(&mut set.replies);
         }
+        if files.len() > 1 {
+            refuse_split_conversations(&inputs.cases)?;
+        }
         Ok(inputs)
     }
 }
 
+/// A file alone takes a `follows` column for the user's own if it names no case there. Those turns would run alone.
+fn refuse_split_conversations(cases: &[Case]) -> Result {
+    let ids: HashSet<&str> = cases.iter().map(|case| case.id.as_str()).collect();
+    let split = |case: &Case| {
+        let (_, earlier) = case.extra.iter().find(|(name, _)| name.eq_ignore_ascii_case("follows"))?;
+        let earlier = earlier.as_str().filter(|earlier| ids.contains(earlier))?;
+        Some(Problem::new(
+            format_args!("case {}", case.id),
+            format!("it follows {earlier}, which is in another file; keep a conversation in one file"),
+        ))
+    };
+    Ok(Problems::check(cases.iter().filter_map(split).collect())?)
+}
+
 /// The cases that `filter` and `sample` leave.
-pub(super) fn subset(suite: &Suite, mut cases: Vec<Case>) -> Result<Vec<Case>> {
+pub(crate) fn subset(suite: &Suite, mut cases: Vec<Case>) -> Result<Vec<Case>> {
     let (all, settings) = (cases.len(), &suite.settings);
     if !settings.filter.is_empty() || settings.sample.is_some() {
         Conversations::check(&cases)?;

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use kbeval_case::{Corrections, Problem, SavedReply, validate_cases};
 use kbeval_dataset::Reader;
 use kbeval_report::Gates;
-use kbeval_run::{Manifest, Run, RunError, Runner};
+use kbeval_run::{Manifest, Run, RunError, Runner, Shard};
 use serde_json::Value;
 
-use self::inputs::{Inputs, Warnings, subset};
+use self::inputs::subset;
+pub(crate) use self::inputs::{Inputs, Warnings};
 use crate::error::Result;
 use crate::scoring::Scoring;
 use crate::suite::Assistant;
@@ -32,9 +33,25 @@ impl Suite {
                     "recorded replies cannot be repeated; their own `repeat` column numbers them",
                 ));
             }
-            let (job, inputs) = Job::new(self, out, None)?;
-            let run = if recorded.is_some() { job.score(inputs, recorded)? } else { job.call(inputs)? };
+            let (job, inputs) = Job::new(self, out, Purpose::Whole)?;
+            let run = if recorded.is_some() { job.score(inputs, recorded)? } else { job.call(inputs, None)? };
             job.finish(run)
+        })
+    }
+
+    /// Runs and scores one shard of the cases. It decides nothing: [`merge`](Self::merge) does, for the whole.
+    pub fn run_shard(&self, shard: Shard) -> std::result::Result<Run, Error> {
+        let out = folder::choose(self.settings.out.as_deref(), self.fresh);
+        let (job, inputs) = Job::new(self, &out, Purpose::Shard)?;
+        job.call(inputs, Some(shard))
+    }
+
+    /// Joins all the shards of a run in `out`, and checks this suite's gates, or else those of the shards.
+    pub fn merge(&self, shards: &[impl AsRef<Path>]) -> std::result::Result<Evaluation, Error> {
+        self.make(self.settings.out.as_deref(), |out| {
+            let evaluation = self.decide(kbeval_run::merge(shards, out)?)?;
+            evaluation.report().save_with_run()?;
+            Ok(evaluation)
         })
     }
 
@@ -45,7 +62,7 @@ impl Suite {
         let set_replies = suite.settings.target.replies.clone();
         suite.settings.target.replies = replies.map(PathBuf::from).or(set_replies.clone());
         suite.make(self.settings.out.as_deref(), |out| {
-            let (job, inputs) = Job::new(&suite, out, None)?;
+            let (job, inputs) = Job::new(&suite, out, Purpose::Whole)?;
             let replies = replies.or(set_replies.as_deref().filter(|_| inputs.replies.is_empty()));
             if let Some(unused) = set_replies.as_ref().filter(|_| replies.is_none()) {
                 job.warnings.add(format!(
@@ -65,7 +82,7 @@ impl Suite {
     pub fn rescore(&self, parent: impl AsRef<Path>) -> std::result::Result<Evaluation, Error> {
         self.make(self.settings.out.as_deref(), |out| {
             let parent = Run::open(parent)?;
-            let (job, inputs) = Job::new(self, out, Some(&parent))?;
+            let (job, inputs) = Job::new(self, out, Purpose::Rescoring(&parent))?;
             self.warn_of_judges(&job.scoring.judges, &parent.manifest().generation.target);
             let has_scorer = |name: &str| job.scoring.rubric.scorers().any(|scorer| scorer.name() == name);
             for lost in parent.manifest().scoring.scorers.keys().filter(|name| !has_scorer(name)) {
@@ -93,6 +110,14 @@ impl Suite {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Purpose<'a> {
+    Whole,
+    /// It checks no gate, so its machine need not have the baseline.
+    Shard,
+    Rescoring(&'a Run),
+}
+
 /// What the three have in common, checked before anything is called or written.
 struct Job<'a> {
     suite: &'a Suite,
@@ -106,7 +131,8 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(suite: &'a Suite, out: &'a Path, parent: Option<&Run>) -> Result<(Self, Inputs)> {
+    fn new(suite: &'a Suite, out: &'a Path, purpose: Purpose<'_>) -> Result<(Self, Inputs)> {
+        let parent = if let Purpose::Rescoring(parent) = purpose { Some(parent) } else { None };
         let settings = &suite.settings;
         let gates = match (settings.parsed_gates()?, parent) {
             (None, Some(parent)) => Gates::recorded(parent)?,
@@ -120,14 +146,16 @@ impl<'a> Job<'a> {
         let warnings = Warnings::new(suite.listener.clone());
         let keeps_cases = parent.is_some() && suite.cases.is_none() && settings.cases.is_empty();
         let inputs = if keeps_cases { Inputs::default() } else { Inputs::read(suite, &reader, &warnings)? };
-        let corrections = settings.load_corrections()?.or_else(|| Some(parent?.corrections().clone())).unwrap_or_default();
-        let baseline = settings.baseline.as_ref().map(Run::open).transpose()?;
+        let corrections =
+            settings.load_corrections()?.or_else(|| Some(parent?.corrections().clone())).unwrap_or_default();
+        let baseline =
+            settings.baseline.as_ref().filter(|_| !matches!(purpose, Purpose::Shard)).map(Run::open).transpose()?;
         // The cases are checked before a model is downloaded for them.
         if contract.meaning.is_some() && !keeps_cases {
             validate_cases(&inputs.cases, &contract, &settings.limits)?;
         }
         let scoring = suite.scoring(contract, out)?;
-        gates.validate(&scoring.rubric, baseline.is_some())?;
+        gates.validate(&scoring.rubric, settings.baseline.is_some())?;
         if let Some(warning) = gates.warning() {
             suite.listener.warn(warning);
         }
@@ -140,7 +168,11 @@ impl<'a> Job<'a> {
             self.reader.unmatched_mappings().into_iter().for_each(|warning| self.warnings.add(warning));
             self.warnings.all()
         };
-        let mut runner = Runner::new(&self.scoring.rubric).gates(&self.gates).limits(settings.limits).corrections(self.corrections.clone()).notes(notes);
+        let mut runner = Runner::new(&self.scoring.rubric)
+            .gates(&self.gates)
+            .limits(settings.limits)
+            .corrections(self.corrections.clone())
+            .notes(notes);
         if self.scoring.model.is_some() || !self.scoring.judges.is_empty() {
             runner = runner.on_scored(|done, total| listener.tell(Event::Scoring { done, total }));
         }
@@ -153,7 +185,7 @@ impl<'a> Job<'a> {
         runner
     }
 
-    fn call(&self, inputs: Inputs) -> Result<Run> {
+    fn call(&self, inputs: Inputs, shard: Option<Shard>) -> Result<Run> {
         let Suite { settings, listener, retry_errors, .. } = self.suite;
         let all = inputs.cases.len();
         let cases = subset(self.suite, inputs.cases)?;
@@ -166,6 +198,9 @@ impl<'a> Job<'a> {
             .on_progress(|progress| listener.tell(Event::Calls(progress)));
         if let Some(rate) = settings.rate_limit {
             runner = runner.rate_limit(rate);
+        }
+        if let Some(shard) = shard {
+            runner = runner.shard(shard);
         }
         runner.validate(&cases)?;
         let target = self.suite.build_target()?;

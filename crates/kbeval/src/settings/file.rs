@@ -19,9 +19,7 @@ impl Settings {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|error| Problem::new(&name, error))?;
-        let text = kbeval_sheet::decode(&bytes, &name).map_err(|error| Problem::new(error.place, error.cause))?;
-        let table: Table = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
+        let (text, table) = read(path)?;
         if let Some(holder) = table_with_gates(&table) {
             return Err(Problem::new(
                 name,
@@ -42,7 +40,10 @@ impl Settings {
             _ => false,
         };
         let contract = self.contract.as_mut().filter(|contract| !is_built_in(contract));
-        let single = [self.out.as_mut(), self.baseline.as_mut(), self.cache.as_mut(), self.corrections.as_mut(), contract].into_iter().flatten();
+        let single =
+            [self.out.as_mut(), self.baseline.as_mut(), self.cache.as_mut(), self.corrections.as_mut(), contract]
+                .into_iter()
+                .flatten();
         for path in single.chain(&mut self.cases).chain(&mut self.reports) {
             *path = folder.join(&*path);
         }
@@ -52,6 +53,15 @@ impl Settings {
         self.target.anchor(folder);
         self.judges.values_mut().for_each(|judge| judge.anchor(folder));
     }
+}
+
+/// The file as text, and as it is written.
+pub(crate) fn read(path: &Path) -> Result<(String, Table), Problem> {
+    let name = path.display().to_string();
+    let bytes = std::fs::read(path).map_err(|error| Problem::new(&name, error))?;
+    let text = kbeval_sheet::decode(&bytes, &name).map_err(|error| Problem::new(error.place, error.cause))?;
+    let table = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
+    Ok((text.to_string(), table))
 }
 
 /// A model is a folder beside the settings if there is one, and otherwise a name on the hub.

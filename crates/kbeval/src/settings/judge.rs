@@ -49,7 +49,9 @@ impl JudgeSettings {
     pub(crate) fn build_pairwise(&self, name: &str, settings: &Settings, listener: &Listener) -> Result<PairJudge> {
         let build = || {
             let question = self.rubric.as_ref().filter(|_| self.pairwise && self.target.t5.is_none());
-            let question = question.ok_or_else(|| Error::settings("to compare runs it needs `pairwise = true`, a `rubric`, and a model that writes JSON"))?;
+            let question = question.ok_or_else(|| {
+                Error::settings("to compare runs it needs `pairwise = true`, a `rubric`, and a model that writes JSON")
+            })?;
             Ok(PairJudge::new(name, question, self.target.build(settings, 1, listener)?))
         };
         build().map_err(|cause| Error::Judge { name: name.into(), cause: Box::new(cause) })
@@ -57,7 +59,9 @@ impl JudgeSettings {
 
     fn judge(&self, name: &str, settings: &Settings, listener: &Listener) -> Result<Judge> {
         if self.pairwise {
-            return Err(Error::settings("a pairwise judge compares two runs, so it can neither decide nor replace a check"));
+            return Err(Error::settings(
+                "a pairwise judge compares two runs, so it can neither decide nor replace a check",
+            ));
         }
         if name == "pass" {
             return Err(Error::settings("that name stands for the whole reply; choose another"));

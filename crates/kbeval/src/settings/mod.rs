@@ -13,6 +13,7 @@ use kbeval_dataset::Reader;
 use kbeval_report::Gates;
 use serde::Deserialize;
 
+pub(crate) use self::file::read;
 #[cfg(any(feature = "t5", feature = "meaning"))]
 pub(crate) use self::file::typed;
 pub use self::judge::JudgeSettings;
@@ -69,7 +70,7 @@ pub struct Settings {
     pub judges: BTreeMap<String, JudgeSettings>,
     /// The file that these were loaded from.
     #[serde(skip)]
-    file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
 }
 
 impl Settings {

@@ -73,9 +73,10 @@ pub struct TargetSettings {
     pub retries: Option<u32>,
     /// What the calls cost.
     pub prices: Option<PriceSettings>,
-    /// Where a command from the file runs.
-    #[serde(skip)]
-    folder: Option<PathBuf>,
+    /// Gives each process of a command a read-only view of the machine, and an empty `TMPDIR`.
+    pub isolate: bool,
+    /// Where a command runs; by default beside the settings.
+    pub folder: Option<PathBuf>,
 }
 
 /// What a target's calls cost, in any one currency.
@@ -93,7 +94,8 @@ pub struct PriceSettings {
 
 impl TargetSettings {
     pub(super) fn anchor(&mut self, folder: &Path) {
-        self.folder = Some(folder.to_owned()).filter(|folder| !folder.as_os_str().is_empty());
+        let own = self.folder.as_ref().map_or(folder.into(), |own| folder.join(own));
+        self.folder = Some(own).filter(|folder| !folder.as_os_str().is_empty());
         self.replies = self.replies.take().map(|path| folder.join(path));
         anchor_model(&mut self.t5, folder);
     }
@@ -142,6 +144,7 @@ impl TargetSettings {
             }
         };
         let settings = [
+            ("isolate", self.isolate, "command"),
             ("method", self.method.is_some(), "http"),
             ("body", self.body.is_some(), "http"),
             ("reply", !self.reply.is_empty(), "http or openai"),
@@ -213,7 +216,7 @@ impl TargetSettings {
         if let Some(folder) = &self.folder {
             target = target.current_dir(folder);
         }
-        Ok(target)
+        Ok(if self.isolate { target.isolated()? } else { target })
     }
 
     fn http_target(mut self, limits: CallLimits) -> Result<HttpTarget> {

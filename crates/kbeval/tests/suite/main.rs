@@ -2,8 +2,11 @@
 
 mod closures;
 mod conversations;
+mod corrections;
+mod machines;
 mod planted;
 mod presets;
+mod real_servers;
 mod server;
 
 use kbeval::{Behavior, Case, Suite};

@@ -69,7 +69,8 @@ fn flags(contract: &Contract, case: &Case, score: &Score, reply: Option<&Reply>)
 fn check(name: &str, verdict: &Verdict, decides: bool, text: &str) -> Value {
     let units = |end: usize| Some(text.get(..end)?.encode_utf16().count());
     let span = verdict.span.as_ref().and_then(|span| Some([units(span.start)?, units(span.end)?]));
-    let earlier: Vec<Value> = verdict.earlier.iter().map(|earlier| json!([earlier.by, earlier.status, earlier.reason])).collect();
+    let earlier: Vec<Value> =
+        verdict.earlier.iter().map(|earlier| json!([earlier.by, earlier.status, earlier.reason])).collect();
     json!([name, verdict.status, verdict.reason, decides, span, verdict.by, earlier])
 }
 
@@ -81,7 +82,12 @@ fn role(case: &Case, passage: &Passage) -> &'static str {
     }
 }
 
-fn listed<'a>(report: &'a Report<'_>, result: &CaseResult<'_>, output: &'a Output, before: Option<&Before>) -> Listed<'a> {
+fn listed<'a>(
+    report: &'a Report<'_>,
+    result: &CaseResult<'_>,
+    output: &'a Output,
+    before: Option<&Before>,
+) -> Listed<'a> {
     let contract = &report.run.manifest().scoring.contract;
     let (case, score, reply) = (result.case, &output.score, output.reply());
     let text = reply.map_or("", |reply| &reply.text);
@@ -97,11 +103,18 @@ fn listed<'a>(report: &'a Report<'_>, result: &CaseResult<'_>, output: &'a Outpu
         stages: &score.stages,
         why: explain::why(contract, case, output),
         flags: flags(contract, case, score, reply),
-        gates: report.gates.against(&Exhibit { contract, result, output, before: before.map(|before| (before.passes, before.outputs.len())) }),
+        gates: report.gates.against(&Exhibit {
+            contract,
+            result,
+            output,
+            before: before.map(|before| (before.passes, before.outputs.len())),
+        }),
         reply,
         roles: lists.map(|list| list.iter().flatten().map(|passage| role(case, passage)).collect()),
         corrections: reply.map_or(&[], |reply| report.run.corrections().about(case, &reply.text)),
-        checks: checked.map(|(name, verdict)| check(name, verdict, explain::decides(contract, case, name), text)).collect(),
+        checks: checked
+            .map(|(name, verdict)| check(name, verdict, explain::decides(contract, case, name), text))
+            .collect(),
     }
 }
 
@@ -113,7 +126,12 @@ fn baseline_of(report: &Report<'_>, cases: &[u32]) -> Result<HashMap<u32, Before
     for (position, result) in (0..).zip(baseline.results()?) {
         let CaseResult { case, outputs, .. } = result?;
         let Some(own) = wanted.get(&position) else { continue };
-        let side = |output: &Output| (output.reply().map(|reply| reply.text.clone()), explain::why(&baseline.manifest().scoring.contract, case, output));
+        let side = |output: &Output| {
+            (
+                output.reply().map(|reply| reply.text.clone()),
+                explain::why(&baseline.manifest().scoring.contract, case, output),
+            )
+        };
         let passes = outputs.iter().filter(|output| output.score.pass).count();
         found.insert(*own, Before { passes, outputs: outputs.iter().map(side).collect() });
     }
@@ -135,7 +153,9 @@ fn candidates(report: &Report<'_>) -> Result<[Vec<u32>; 3], RunError> {
         let is_notable = |output: &Output| {
             let contract = &report.run.manifest().scoring.contract;
             let against = report.gates.against(&Exhibit { contract, result: &result, output, before: None });
-            output.score.corrected.is_some() || explain::is_close_call(contract, result.case, &output.score) || against.contains(&Some(true))
+            output.score.corrected.is_some()
+                || explain::is_close_call(contract, result.case, &output.score)
+                || against.contains(&Some(true))
         };
         if !is_failing.contains(&position) {
             if result.outputs.iter().any(is_notable) { &mut notable } else { &mut rest }.push(position);

@@ -16,8 +16,13 @@ use crate::format::{self, bounds, milliseconds, percent};
 use crate::{Latency, Report, ReportError, Slice, Trend, TrendPoint};
 
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 5] =
-    [include_str!("data.js"), include_str!("filters.js"), include_str!("review.js"), include_str!("case.js"), include_str!("list.js")];
+const SCRIPTS: [&str; 5] = [
+    include_str!("data.js"),
+    include_str!("filters.js"),
+    include_str!("review.js"),
+    include_str!("case.js"),
+    include_str!("list.js"),
+];
 
 /// The most slices that are drawn.
 const MOST_SLICES: usize = 300;
@@ -44,9 +49,7 @@ fn bar(rate: &Rate) -> Value {
 
 /// `filter` gives the address of the outputs behind a line, if it has one.
 fn bars(lines: impl IntoIterator<Item = Line>, filter: impl Fn(&str) -> Option<String>) -> Value {
-    let line = |(name, rate, remark): Line| {
-        json!({"name": visible(&name), "bar": rate.as_ref().map(bar), "remark": visible(&remark), "link": filter(&name)})
-    };
+    let line = |(name, rate, remark): Line| json!({"name": visible(&name), "bar": rate.as_ref().map(bar), "remark": visible(&remark), "link": filter(&name)});
     lines.into_iter().map(line).collect()
 }
 
@@ -186,6 +189,7 @@ pub(crate) fn trend(trend: &Trend, out: impl Write) -> io::Result<()> {
             point.break_in_series.iter().fold(point.started_at.clone(), |began, why| format!("{began}; {why}"));
         (point.run.clone(), Some(point.pass), remark)
     };
-    let context = json!({"charts": charts, "runs": bars(trend.runs.iter().map(run), |_| None), "left_out": trend.left_out});
+    let context =
+        json!({"charts": charts, "runs": bars(trend.runs.iter().map(run), |_| None), "left_out": trend.left_out});
     render("trend.html", include_str!("trend.html"), &context, out)
 }

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use kbeval_case::{JsonLines, Limits, write_json_line};
-use kbeval_examples::{Model, Result, exit};
+use kbeval_examples::{Result, exit};
+use kbeval_model_examples::Model;
 use kbeval_t5::{Decoding, Prompt};
 
 /// Reads one JSON string a line, and prints a JSON line for each prompt and sample, in order.

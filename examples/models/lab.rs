@@ -6,13 +6,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use kbeval_case::{Contract, Limits, parse_cases};
-use kbeval_examples::{Model, Result, bar, exit};
+use kbeval_examples::{Result, exit};
+use kbeval_model_examples::{Model, bar};
 use kbeval_report::lab;
 use kbeval_run::{Progress, Runner};
 use kbeval_score::Rubric;
 use kbeval_t5::Decoding;
 
-const CASES: &[u8] = include_bytes!("../fixtures/lab/cases.jsonl");
+const CASES: &[u8] = include_bytes!("../../fixtures/lab/cases.jsonl");
 
 /// Runs the 600-output lab and prints its tables. The same command again resumes.
 #[derive(Parser)]

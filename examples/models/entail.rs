@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use kbeval_case::{JsonLines, Limits, write_json_line};
-use kbeval_examples::{Downloads, Result, exit};
+use kbeval_examples::{Result, exit};
 use kbeval_meaning::{Deberta, Precision};
+use kbeval_model_examples::Downloads;
 use kbeval_score::{EntailmentModel, Pair};
 
 /// Reads `[premise, hypothesis]` a line, and prints `entailment`, `neutral` and `contradiction` for each, in order.

@@ -1,0 +1,140 @@
+//! The settings and files of a suite, as a pod is to find them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use base64::Engine as _;
+use kbeval_case::Problem;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use toml::{Table, Value};
+
+use super::{CLAIM, CONFIG, LARGE_INPUTS, SETTINGS};
+use crate::error::Result;
+use crate::{Error, Settings, settings};
+
+/// `kubectl apply` keeps a copy of the ConfigMap in an annotation, which may have 256 KiB.
+const MAX_CONFIG_BYTES: usize = 200_000;
+/// A command runs where the image starts it, and not beside the settings.
+const IMAGE_FOLDER: &str = "/proc/self/cwd";
+
+pub(super) struct Packed {
+    /// The files of the ConfigMap, by name.
+    pub(super) config: BTreeMap<String, Vec<u8>>,
+    /// The files that are too large for it, each with its name in `claim_folder`.
+    pub(super) large: Vec<(PathBuf, String)>,
+    /// Named by what it must hold, so that changed cases are never taken for the old ones.
+    pub(super) claim_folder: String,
+    pub(super) sha256: String,
+}
+
+impl Packed {
+    /// The fields `data` and `binaryData` of the ConfigMap.
+    pub(super) fn text_and_binary(&self) -> (serde_json::Value, serde_json::Value) {
+        let (mut text, mut binary) = (json!({}), json!({}));
+        for (name, bytes) in &self.config {
+            match str::from_utf8(bytes) {
+                Ok(content) => text[name] = content.into(),
+                Err(_) => binary[name] = base64::engine::general_purpose::STANDARD.encode(bytes).into(),
+            }
+        }
+        (text, binary)
+    }
+}
+
+#[derive(Default)]
+struct Packer {
+    config: BTreeMap<String, Vec<u8>>,
+    config_bytes: usize,
+    large: Vec<(PathBuf, String)>,
+    large_hash: Sha256,
+}
+
+impl Packer {
+    /// Takes a file along, and returns its path in a pod.
+    fn take(&mut self, file: &Path) -> Result<Value> {
+        let bytes = std::fs::read(file).map_err(|error| Problem::new(file.display(), error))?;
+        let own_name = file.file_name().unwrap_or_default().to_string_lossy();
+        let safe_name = own_name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
+        let name = format!("{}-{safe_name}", self.config.len() + self.large.len());
+        let encoded_bytes =
+            str::from_utf8(&bytes).map_or(bytes.len().div_ceil(3) * 4, |text| json!(text).to_string().len());
+        if self.config_bytes + encoded_bytes <= MAX_CONFIG_BYTES {
+            self.config_bytes += encoded_bytes;
+            self.config.insert(name.clone(), bytes);
+            Ok(format!("{CONFIG}/{name}").into())
+        } else {
+            self.large_hash.update(&bytes);
+            self.large.push((file.into(), name.clone()));
+            Ok(format!("{LARGE_INPUTS}/{name}").into())
+        }
+    }
+}
+
+pub(super) fn pack(settings: &Settings) -> Result<Packed> {
+    let file =
+        settings.file.as_ref().ok_or_else(|| Error::settings("pods need a settings file; begin with `kbeval init`"))?;
+    let (_, mut table) = settings::read(file)?;
+    let mut packer = Packer::default();
+    for local in ["out", "reports", "cache"] {
+        table.remove(local);
+    }
+    if let Some(Value::String(baseline)) = table.get_mut("baseline") {
+        *baseline = Path::new(CLAIM).join(&*baseline).display().to_string();
+    }
+    if let Some(contract) = settings.contract.as_ref().filter(|contract| contract.is_file()) {
+        table.insert("contract".into(), packer.take(contract)?);
+    }
+    if let Some(corrections) = &settings.corrections {
+        match corrections.exists() {
+            true => table.insert("corrections".into(), packer.take(corrections)?),
+            false => table.remove("corrections"),
+        };
+    }
+    for (name, judge) in &settings.judges {
+        let Some(written) = table.get_mut("judges").and_then(|judges| judges.get_mut(name)?.as_table_mut()) else {
+            continue;
+        };
+        if let Some(calibration) = judge.calibration.as_ref().filter(|record| record.exists()) {
+            written.insert("calibration".into(), packer.take(calibration)?);
+        }
+        prepare_target(written, &format!("judges.{name}.target"))?;
+    }
+    prepare_target(&mut table, "target")?;
+    let cases = settings.cases.iter().map(|file| packer.take(file)).collect::<Result<Vec<_>>>()?;
+    table.insert("cases".into(), cases.into());
+
+    let Packer { mut config, large, large_hash, .. } = packer;
+    config.insert(SETTINGS.into(), table.to_string().into_bytes());
+    let claim_folder = format!("inputs-{}", &hex::encode(large_hash.finalize())[..12]);
+    let all = config.values().fold(Sha256::new_with_prefix(&claim_folder), Sha256::chain_update);
+    Ok(Packed { config, large, claim_folder, sha256: hex::encode(all.finalize()) })
+}
+
+/// Readies the `target` in `holder`, which is called `place` in messages.
+fn prepare_target(holder: &mut Table, place: &str) -> Result {
+    let Some(target) = holder.get_mut("target") else { return Ok(()) };
+    refuse_keys(target, place, "")?;
+    if let Some(target) = target.as_table_mut().filter(|target| target.contains_key("command")) {
+        let own = target.get("folder").and_then(Value::as_str).unwrap_or(".");
+        target.insert("folder".into(), Path::new(IMAGE_FOLDER).join(own).display().to_string().into());
+    }
+    Ok(())
+}
+
+fn refuse_keys(value: &Value, place: &str, name: &str) -> Result {
+    match value {
+        Value::String(text) if kbeval_target::holds_key(name, text) => Err(Problem::new(
+            place,
+            "it seems to hold a key, which would be printed; write {env.NAME} there, or $NAME in a command, and give --secret",
+        )
+        .into()),
+        Value::Array(items) => items.iter().try_for_each(|item| refuse_keys(item, place, name)),
+        Value::Table(fields) => fields.iter().try_for_each(|(inner, field)| {
+            // Whatever stands under `credentials` in a body is a key, however it is called itself.
+            let is_secret = place.contains(".body.") && kbeval_target::holds_key(name, "literal");
+            refuse_keys(field, &format!("{place}.{inner}"), if is_secret { name } else { inner })
+        }),
+        _ => Ok(()),
+    }
+}
