@@ -7,7 +7,7 @@ import { join, resolve } from "node:path";
 import { after, test } from "node:test";
 import { chromium } from "playwright-core";
 
-const HOSTILE = '=2+3 "quoted", </script><img src=x onerror="document.title=\'run\'">\nnext line';
+const HOSTILE = '=2+3 "quoted", </script><img src=x onerror="document.title=\'run\'">\nIt is 7 days.';
 const folder = mkdtempSync(join(tmpdir(), "kbeval-page-"));
 const write = (name, records) => writeFileSync(join(folder, name), records.map((record) => JSON.stringify(record)).join("\n"));
 const kbeval = (line) => spawnSync(resolve(process.env.KBEVAL ?? "../target/release/kbeval"), line.split(" "), { cwd: folder, encoding: "utf8" });

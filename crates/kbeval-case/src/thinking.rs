@@ -2,7 +2,7 @@
 
 /// Splits a text into its answer and any thinking in `<think>` or `<thinking>` tags.
 ///
-/// Some servers drop the opening tag, and a reply that was cut off lacks the closing one.
+/// Some servers drop the opening tag, and a reply that was cut off lacks the closing one. A tag in backticks is text.
 ///
 /// ```
 /// use kbeval_case::split_thinking;
@@ -45,6 +45,8 @@ pub(crate) fn next_tag(text: &str) -> Option<Tag> {
         let is_here =
             |tag: &&str| text.get(start..start + tag.len()).is_some_and(|here| here.eq_ignore_ascii_case(tag));
         let tag = ["<think>", "<thinking>", "</think>", "</thinking>"].into_iter().find(is_here)?;
-        Some(Tag { start, end: start + tag.len(), closes: tag.starts_with("</") })
+        let end = start + tag.len();
+        let is_quoted = text[..start].ends_with('`') && text[end..].starts_with('`');
+        (!is_quoted).then(|| Tag { start, end, closes: tag.starts_with("</") })
     })
 }

@@ -159,7 +159,7 @@ pub(crate) struct RunArgs {
     #[arg(long)]
     pub(crate) retry_errors: bool,
     /// Run only shard I, from 0, of N. It decides nothing; `merge` does
-    #[arg(long, value_name = "I/N")]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["report", "full"])]
     pub(crate) shard: Option<kbeval_run::Shard>,
     /// Run only cases such as risk=high or behavior=REFUSE,ESCALATE; may be repeated
     #[arg(long, value_name = "FIELD=VALUE")]

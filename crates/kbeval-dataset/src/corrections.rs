@@ -4,6 +4,8 @@ use std::path::Path;
 
 use kbeval_case::{Correction, Corrections, Problem, Problems};
 
+use kbeval_sheet::Table;
+
 use crate::read::cells::truth;
 use crate::read::names::squash;
 use crate::read::record::problem;
@@ -15,7 +17,12 @@ pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems>
     let reader =
         kbeval_sheet::Reader::new(|name| COLUMNS.contains(&&*squash(name))).as_shown(|name| squash(name) == "reply");
     let (mut rows, mut problems) = (Vec::new(), Vec::new());
-    for table in reader.read(path).map_err(problem)? {
+    let mut tables = reader.read(path).map_err(problem)?;
+    let names_cases = |table: &Table| table.header.iter().any(|name| COLUMNS[..3].contains(&&*squash(name)));
+    if tables.iter().any(names_cases) {
+        tables.retain(names_cases);
+    }
+    for table in tables {
         let places = COLUMNS.map(|column| table.header.iter().position(|name| squash(name) == column));
         if places[..3].contains(&None) {
             return Err(Problem::new(&table.place, "corrections need the columns `case_id`, `reply` and `pass`").into());

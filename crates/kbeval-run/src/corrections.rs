@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use kbeval_case::{Case, Contract, Corrections, SavedReply, write_json_line};
-use kbeval_score::Score;
+use kbeval_score::{Score, Status};
 
+use crate::checksums::require_intact;
 use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::hashing::hash_lines;
-use crate::names::CORRECTIONS;
-use crate::{CaseResult, Run, journal};
+use crate::names::{CORRECTIONS, SCORES};
+use crate::score_record::ScoreRecord;
+use crate::{CaseResult, Manifest, Run, RunError, RunStatus, journal};
 
 pub(crate) fn hash(corrections: &Corrections) -> Option<String> {
     (!corrections.rows().is_empty()).then(|| hash_lines(corrections.rows()))
@@ -39,7 +41,11 @@ pub(crate) fn apply(
 ) {
     score.uncorrect();
     let reply = saved.and_then(|saved| saved.result.as_ref().ok());
-    if let Some(correction) = reply.and_then(|reply| corrections.find(case, &reply.text)) {
+    let Some((reply, correction)) = reply.and_then(|reply| Some((reply, corrections.find(case, &reply.text)?))) else { return };
+    // A row names a reply by its text. It vouches neither for citations beside the text, nor for having no text.
+    let must_cite = case.must_cite || contract.decides.iter().any(|name| name == "citations");
+    let cites_badly = must_cite && reply.citations.is_some() && score.checks.get("citations").is_some_and(|verdict| matches!(verdict.status, Status::Fail | Status::Error));
+    if !(correction.pass && (cites_badly || reply.text.trim().is_empty())) {
         score.correct(correction, case, contract);
     }
 }
@@ -55,6 +61,36 @@ impl Run {
     pub fn with_corrections(mut self, corrections: Corrections) -> Self {
         self.manifest.scoring.corrections_sha256 = hash(&corrections);
         Self { corrections, ..self }
+    }
+
+    /// The same, with its folder brought up to date. An unfinished run is left as it is.
+    pub fn save_corrections(self, corrections: Corrections) -> std::result::Result<Self, RunError> {
+        let folder = Folder::lock(&self.folder)?;
+        self.save_corrections_in(&folder, corrections)
+    }
+
+    pub(crate) fn save_corrections_in(self, folder: &Folder, corrections: Corrections) -> Result<Self> {
+        let saved = Manifest::read(&folder.path)?;
+        let mut run = self.with_corrections(corrections);
+        if saved.status == RunStatus::Running || saved.scoring.corrections_sha256 == run.manifest.scoring.corrections_sha256 {
+            return Ok(run);
+        }
+        require_intact(&folder.path, &saved)?;
+        let scores = folder.stage(SCORES, |file, path| {
+            for result in run.results()? {
+                let CaseResult { case, outputs } = result?;
+                for output in &outputs {
+                    let record = ScoreRecord { case_id: &case.id, repeat: output.repeat, score: &output.score };
+                    write_json_line(&mut *file, &record).at(path)?;
+                }
+            }
+            Ok(())
+        })?;
+        folder.reopen(&mut run.manifest)?;
+        scores.commit()?;
+        save(&run.corrections, folder)?;
+        folder.end(&mut run.manifest, saved.status)?;
+        Ok(run)
     }
 
     /// Like [`results`](Self::results), with the machine's own verdicts.

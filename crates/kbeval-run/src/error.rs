@@ -37,7 +37,7 @@ pub enum RunError {
     #[error("the run stopped: {0}")]
     Target(String),
     /// The stop flag was raised.
-    #[error("stopped with {saved} of {total} outputs saved; run the same command again to resume")]
+    #[error("stopped with {saved} of {total} outputs saved; run the same command again, on the same folder, to resume")]
     #[non_exhaustive]
     Interrupted {
         /// Outputs on record.

@@ -70,16 +70,21 @@ impl Folder {
         })
     }
 
-    /// Marks the run as under way. What was derived from an earlier end goes first, so that nothing stale is trusted.
+    /// Marks the run as under way, and saves its cases.
     pub(crate) fn begin(&self, manifest: &mut Manifest, cases: &[Case]) -> Result<()> {
+        self.reopen(manifest)?;
+        self.replace(CASES, |file| cases.iter().try_for_each(|case| write_json_line(&mut *file, case)))
+    }
+
+    /// Marks the run as under way. What was derived from an earlier end goes, so that nothing stale is trusted.
+    pub(crate) fn reopen(&self, manifest: &mut Manifest) -> Result<()> {
         (manifest.status, manifest.finished_at) = (RunStatus::Running, None);
         let remove = |name: &str| match fs::remove_file(self.join(name)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error).at(&self.join(name)),
             _ => Ok(()),
         };
         self.write_manifest(manifest)?;
-        [SUMS, SCORES, "summary.json", "report.html"].into_iter().try_for_each(remove)?;
-        self.replace(CASES, |file| cases.iter().try_for_each(|case| write_json_line(&mut *file, case)))
+        [SUMS, SCORES, "summary.json", "report.html"].into_iter().try_for_each(remove)
     }
 
     /// Records the end. The checksums come first, so a run that says it has ended always has them.

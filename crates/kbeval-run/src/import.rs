@@ -133,7 +133,7 @@ impl Runner<'_> {
         let mut manifest = self.manifest(&cases, generation);
         let index = Index::new(&folder.join(OUTPUTS), entries);
         if let Some(manifest) = begin(&folder, &mut manifest, saved, &cases)? {
-            return Ok(self.replay(Run::new(folder.path, manifest, cases, index)));
+            return self.replay(Run::new(folder.path.clone(), manifest, cases, index), &folder);
         }
         staged.commit()?;
         self.finish(folder, manifest, cases, index, RunStatus::Complete)
@@ -162,7 +162,7 @@ impl Runner<'_> {
             outputs_sha256: hash_file(&parent.folder.join(OUTPUTS))?,
         });
         if begin(&folder, &mut manifest, folder.saved()?, &cases)?.is_some() {
-            return Run::open(&folder.path).map(|run| self.replay(run));
+            return self.replay(Run::open(&folder.path)?, &folder);
         }
         for name in [OUTPUTS].into_iter().chain(SOMETIMES) {
             let source = parent.folder.join(name);

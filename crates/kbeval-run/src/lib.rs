@@ -38,8 +38,10 @@ mod review;
 mod run;
 mod runner;
 mod saving;
+mod score_record;
 mod scoring;
 mod shard;
+mod sharding;
 
 pub use cache::Cache;
 pub use checksums::verify;

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use kbeval_case::{Case, Corrections, Line, Problem, Reply, SavedReply};
 use kbeval_score::Score;
-use serde::Deserialize;
 
 use crate::error::Result;
 use crate::names::{CASES, OUTPUTS, SCORES};
 use crate::outputs::Index;
+use crate::score_record::ScoreRecord;
 use crate::{Manifest, RunError, corrections, journal};
 
 /// A saved run. It holds the cases, and reads outputs and scores from its folder as they are needed.
@@ -52,14 +52,6 @@ impl Output {
     pub fn reply(&self) -> Option<&Reply> {
         self.saved.as_ref()?.result.as_ref().ok()
     }
-}
-
-#[derive(Deserialize)]
-struct Record {
-    case_id: String,
-    repeat: u32,
-    #[serde(flatten)]
-    score: Score,
 }
 
 impl Run {
@@ -109,7 +101,7 @@ impl Run {
     pub fn results(&self) -> Result<impl Iterator<Item = Result<CaseResult<'_>>>> {
         let path = self.folder.join(SCORES);
         let (is_scored, mut scores, mut reader) =
-            (path.exists(), journal::read::<Record>(&path)?, self.index.reader()?);
+            (path.exists(), journal::read::<ScoreRecord<String, Score>>(&path)?, self.index.reader()?);
         let mut rescored = self.rescored.iter().flatten();
         Ok(self.cases.iter().enumerate().map(move |(position, case)| {
             let output = |repeat: u32| {

@@ -171,8 +171,8 @@ impl<'a> Runner<'a> {
     }
 
     /// A run that was finished already, under today's corrections.
-    pub(crate) fn replay(&self, run: Run) -> Run {
-        Run { is_replayed: true, ..run }.with_corrections(self.corrections.clone())
+    pub(crate) fn replay(&self, run: Run, folder: &Folder) -> Result<Run> {
+        Run { is_replayed: true, ..run }.save_corrections_in(folder, self.corrections.clone())
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
@@ -222,7 +222,7 @@ impl<'a> Runner<'a> {
         let generation = manifest.generation.clone();
         let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
         if dispatch.is_idle() && manifest.status == RunStatus::Complete {
-            return Ok(self.replay(Run::new(folder.path, manifest, cases, index)));
+            return self.replay(Run::new(folder.path.clone(), manifest, cases, index), &folder);
         }
         manifest.scoring = Scoring::of(self.rubric);
         if !dispatch.is_idle() {

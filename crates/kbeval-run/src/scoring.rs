@@ -7,21 +7,13 @@ use std::sync::{Mutex, PoisonError};
 
 use kbeval_case::{Case, Conversations, SavedReply, write_json_line};
 use kbeval_score::{EntailmentModel, Rubric, Score};
-use serde::Serialize;
 
 use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::names::SCORES;
 use crate::outputs::Index;
+use crate::score_record::ScoreRecord;
 use crate::{Manifest, Run, RunError, RunStatus, Runner, corrections};
-
-#[derive(Serialize)]
-struct Record<'a> {
-    case_id: &'a str,
-    repeat: u32,
-    #[serde(flatten)]
-    score: &'a Score,
-}
 
 struct Slot<'a> {
     case: Cow<'a, Case>,
@@ -117,7 +109,7 @@ impl Runner<'_> {
             }
             for Slot { case, repeat, score, saved, .. } in &mut slots {
                 corrections::apply(&self.corrections, score, case, saved.as_ref(), self.rubric.contract());
-                write_json_line(&mut *file, &Record { case_id: &case.id, repeat: *repeat, score }).at(path)?;
+                write_json_line(&mut *file, &ScoreRecord { case_id: &case.id, repeat: *repeat, score }).at(path)?;
             }
             done += slots.len() as u64;
             (self.on_scored)(done, total);

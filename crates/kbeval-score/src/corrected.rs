@@ -31,7 +31,7 @@ fn is_beyond_people(name: &str, contract: &Contract) -> bool {
 impl Score {
     /// Puts a person's verdict in the place of the machine's, where they differ.
     ///
-    /// It clears no leak, no forbidden source, and no limit on time or cost.
+    /// It clears no leak, no forbidden source, no limit on time or cost, and no reply that was cut off.
     pub fn correct(&mut self, correction: &Correction, case: &Case, contract: &Contract) {
         self.uncorrect();
         let decides =
@@ -41,7 +41,7 @@ impl Score {
             .checks
             .iter()
             .any(|(name, verdict)| is_bad(verdict) && decides(name) && is_beyond_people(name, contract));
-        if self.pass == correction.pass || self.checks.is_empty() || is_barred {
+        if self.pass == correction.pass || self.checks.is_empty() || is_barred || (self.cut_off && correction.pass) {
             return;
         }
         let Correction { by, note, pass, .. } = correction.clone();

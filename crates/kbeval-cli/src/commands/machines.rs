@@ -14,11 +14,18 @@ use crate::{Done, Result, progress};
 pub(super) fn shard(suite: &Suite, shard: Shard, json: bool) -> Result<Done> {
     let run = suite.run_shard(shard)?;
     let (folder, cases) = (run.folder().display().to_string(), run.cases().len());
+    let mut failures = Vec::new();
+    for result in run.results()? {
+        failures.extend(result?.outputs.into_iter().filter_map(|output| output.saved?.result.err()));
+    }
+    if let Some(first) = failures.first() {
+        say(format_args!("warning: {} of its calls failed, the first with: {first}\n--retry-errors makes them again.", failures.len()));
+    }
     let state = if run.is_replayed() { "was done already, so no new calls were made" } else { "is done" };
     let text = format!(
         "Shard {shard} {state}. Its cases: {cases}, in {folder}.\n`kbeval merge` joins the shards and checks the gates."
     );
-    console::show(json, &json!({"shard": shard, "cases": cases, "folder": folder}), text)?;
+    console::show(json, &json!({"shard": shard, "cases": cases, "errors": failures.len(), "folder": folder}), text)?;
     Ok(Done::Well)
 }
 

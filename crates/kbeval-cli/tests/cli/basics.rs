@@ -68,7 +68,7 @@ fn ctrl_c_stops_cleanly_and_the_same_command_resumes() {
         project
             .run(2, "echo $$ > pid; kbeval run")
             .1
-            .contains("stopped with 2 of 4 outputs saved; run the same command again to resume")
+            .contains("stopped with 2 of 4 outputs saved; run the same command again, on the same folder, to resume")
     );
     project.write("go", "");
     assert!(project.run(0, "kbeval run").1.contains("resuming: 2 of 4"));

@@ -174,7 +174,8 @@ impl<'a> Columns<'a> {
                 let has_replies = claims.iter().flatten().any(|(field, _)| *field == "text");
                 let of_replies =
                     || likely_meant(column, Purpose::Replies).filter(|meant| has_replies && *meant == "retrieved");
-                if let Some(meant) = likely_meant(column, self.purpose).or_else(of_replies) {
+                let is_another = |meant: &&str| squash(meant) != squash(column) || *meant == "retrieved";
+                if let Some(meant) = likely_meant(column, self.purpose).or_else(of_replies).filter(is_another) {
                     notes.warn(format!(
                         "`{column}` is kept as your own column, and checks nothing; is it a slip for `{meant}`?"
                     ));

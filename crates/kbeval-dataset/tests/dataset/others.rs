@@ -89,5 +89,6 @@ fn traces_give_question_reply_and_passages() {
     assert_eq!([read(0), read(1)], [("trash", "For 45 days.", "retention.md"), ("fee", "It is $25.", "billing")]);
     assert!(replies[2].result.is_err() && warnings.len() == 2, "{warnings:?}");
     let sample = reader.sample_log(traces, 10, 1).unwrap().table;
-    assert!(sample.rows.len() == 4 && sample.rows[0].cells.contains(&"retention.md".into()));
+    assert!(sample.rows.len() == 4 && sample.rows[1].cells.contains(&"retention.md".into()));
+    assert!(sample.rows[0].cells.iter().any(|cell| cell.starts_with("the call failed")));
 }

@@ -13,6 +13,7 @@ use kbeval_stats::{Confidence, Interval, PairedT, Rate, detectable_drop, holm};
 use serde::Serialize;
 
 pub(crate) use self::pairing::{Pairing, brought_up_to, scoring_difference};
+use crate::CorrectionsSummary;
 use crate::format::count;
 use crate::gate::unsoundness;
 use crate::measures::Measures;
@@ -190,6 +191,13 @@ impl Comparison {
                 warnings.push(format!(
                     "{run} was rescored in memory, under the newer rules and answer keys. Its folder is unchanged."
                 ));
+            }
+            if let Some(corrected) = CorrectionsSummary::of(measures.run)?.filter(|corrections| corrections.outputs > 0) {
+                warnings.push(format!("People corrected {} of {run}.", count(corrected.outputs, "verdict")));
+            }
+            let scorers = measures.run.manifest().scoring.scorers.iter();
+            for (name, _) in scorers.filter(|(_, scorer)| scorer.settings["uncalibrated"] == true) {
+                warnings.push(format!("{run} was scored by the judge {name}, which is uncalibrated."));
             }
             let own = measures.run.cases().len() - shared.len();
             warnings.extend((own > 0).then(|| {

@@ -23,8 +23,8 @@ pub(crate) fn scoring_difference(a: &Run, b: &Run) -> Option<&'static str> {
     let (a, b) = (&a.manifest().scoring, &b.manifest().scoring);
     let differences = [
         (!a.contract.scores_like(&b.contract), "contracts"),
-        (a.rules_version != b.rules_version, "versions of the rules"),
         (!a.has_scorers_of(b), "scorers"),
+        (a.rules_version != b.rules_version, "versions of the rules"),
         (a.model != b.model, "entailment models"),
     ];
     differences.into_iter().find(|(differs, _)| *differs).map(|(_, what)| what)

@@ -36,13 +36,19 @@ pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<St
     }
     let unsure = outputs_with(Share::CloseCall);
     if unsure > beyond && unsure as f64 >= MANY_UNSURE * outputs as f64 {
-        caveats.push(format!("{unsure} of {} are unsure", count(outputs, "verdict")));
+        caveats.push(format!("it is unsure of {unsure} of {}", count(outputs, "verdict")));
     }
     if manifest.scoring.rules_version < RULES_VERSION {
         caveats.push("it was scored under older rules".into());
     }
     if baseline.is_some_and(Run::is_rescored_in_memory) {
         caveats.push("the baseline was rescored in memory, under this run's rules and answer keys".into());
+    }
+    if baseline.is_some_and(|baseline| baseline.manifest().shard.is_some()) {
+        caveats.push("the baseline is only a shard".into());
+    }
+    if let Some(record) = &manifest.shard {
+        caveats.push(format!("it is only shard {}", record.shard));
     }
     if !manifest.notes.is_empty() {
         caveats.push(format!("see {} below", count(manifest.notes.len(), "warning")));

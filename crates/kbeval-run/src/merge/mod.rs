@@ -12,7 +12,7 @@ use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::hashing::{hash_file, hash_lines};
 use crate::names::{CASES, CORRECTIONS, ENTAILMENTS, JUDGEMENTS, OUTPUTS, POSITIONS, REVIEWS, SCORES, SUMS};
-use crate::{Manifest, Run, RunError, RunStatus, journal};
+use crate::{Manifest, Run, RunError, RunStatus, corrections, journal};
 
 /// Makes the run that one process would have made from all its `shards`. Nothing is called or scored again.
 ///
@@ -25,15 +25,30 @@ pub fn merge(shards: &[impl AsRef<Path>], out: impl AsRef<Path>) -> std::result:
         Some(saved) if saved.shards_sha256 != manifest.shards_sha256 => {
             return Err(RunError::folder(&folder.path, "it holds another run; choose a new folder"));
         }
-        Some(saved) if saved.status != RunStatus::Running => require_intact(&folder.path, &saved)?,
+        Some(saved) if saved.status != RunStatus::Running => {
+            require_intact(&folder.path, &saved)?;
+            return Run::open(&folder.path);
+        }
         _ => write(&parts, &folder, &mut manifest)?,
     }
-    Run::open(&folder.path)
+    Run::open(&folder.path)?.save_corrections_in(&folder, corrections::read(&latest(&parts).folder)?)
+}
+
+/// Its gates and corrections count, should they have been edited between the shards.
+fn latest(parts: &[Part]) -> &Part {
+    parts.iter().max_by_key(|part| &part.manifest.finished_at).unwrap_or(&parts[0])
 }
 
 fn whole_manifest(parts: &[Part]) -> Result<Manifest> {
     let sums = parts.iter().map(|part| hash_file(&part.folder.join(SUMS))).collect::<Result<Vec<_>>>()?;
-    let mut whole = parts[0].manifest.clone();
+    let mut whole = latest(parts).manifest.clone();
+    if parts.iter().any(|part| part.manifest.gates != whole.gates) {
+        whole.add_notes(["the gates were changed between the shards, and those of the last to end are recorded".into()]);
+    }
+    // Where the shards' scores follow different corrections, no hash fits them until they are corrected alike.
+    if parts.iter().any(|part| part.manifest.scoring.corrections_sha256 != whole.scoring.corrections_sha256) {
+        whole.scoring.corrections_sha256 = Some("mixed".into());
+    }
     whole.shard = None;
     whole.shards_sha256 = Some(hash_lines(&sums));
     whole.cases_sha256.clone_from(&parts[0].record.whole_sha256);
@@ -46,7 +61,7 @@ fn whole_manifest(parts: &[Part]) -> Result<Manifest> {
 
 fn write(parts: &[Part], folder: &Folder, manifest: &mut Manifest) -> Result<()> {
     let owners = owners(parts)?;
-    folder.begin(manifest, &[])?;
+    folder.reopen(manifest)?;
     let cases = folder.stage(CASES, |file, path| interleave(parts, &owners, CASES, 1, file, path))?;
     if hash_file(&cases.partial)? != manifest.cases_sha256 {
         return Err(RunError::folder(
@@ -60,8 +75,7 @@ fn write(parts: &[Part], folder: &Folder, manifest: &mut Manifest) -> Result<()>
     for name in [OUTPUTS, JUDGEMENTS, ENTAILMENTS, REVIEWS] {
         concatenate(parts, name, folder)?;
     }
-    // Every shard has all the corrections.
-    concatenate(&parts[..1], CORRECTIONS, folder)?;
+    concatenate(std::slice::from_ref(latest(parts)), CORRECTIONS, folder)?;
     folder.end(manifest, RunStatus::Complete)
 }
 

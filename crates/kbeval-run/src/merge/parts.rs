@@ -43,8 +43,8 @@ impl Part {
                 own.parent.is_some() || theirs.parent.is_some(),
                 "a shard was rescored; merge first, and rescore the whole",
             ),
-            (own.scoring != theirs.scoring, "the contract, rules, model, judges or corrections differ"),
-            (own.gates != theirs.gates, "the gates differ"),
+            (own.scoring.rules_version != theirs.scoring.rules_version, "the versions of the rules differ"),
+            (!own.scoring.is_set_like(&theirs.scoring), "the contract, the model or the judges differ"),
         ];
         let named = differences.into_iter().find_map(|(differs, cause)| differs.then(|| cause.into()));
         named.or_else(|| own.generation.difference_from(&theirs.generation))

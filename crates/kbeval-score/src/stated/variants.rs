@@ -18,6 +18,14 @@ pub(super) fn without_remark(value: &str) -> Option<String> {
         .or_else(|| [", who ", ", which "].iter().find_map(|opening| Some(value.split_once(opening)?.0.to_owned())))
 }
 
+/// Whether two words have changed places around a third, as in "paid daily" for "daily, and paid monthly".
+fn is_turned_round(places: &[Option<usize>]) -> bool {
+    let is_pivot = |(at, middle): (usize, &Option<usize>)| {
+        places[..at].iter().any(|before| before > middle) && places[at + 1..].iter().any(|after| after < middle)
+    };
+    places.iter().enumerate().any(is_pivot)
+}
+
 impl Finder<'_> {
     pub(super) fn find_variant(&self, phrase: &Text) -> Found {
         if phrase.is_empty() || phrase.len() > LONGEST {
@@ -33,8 +41,9 @@ impl Finder<'_> {
             start = lead.end;
         }
         let core = start..phrase.len();
-        let attempts: [&dyn Fn() -> Found; 5] = [
+        let attempts: [&dyn Fn() -> Found; 6] = [
             &|| self.judge(self.occurrences_of_part(phrase, core.clone()), false),
+            &|| self.bounded(phrase),
             &|| self.list(phrase, core.clone()),
             &|| self.name(phrase, core.clone(), question),
             &|| self.reworded(phrase, core.clone(), question),
@@ -46,6 +55,15 @@ impl Finder<'_> {
             }
             found => found.unwrap_or(Found::Absent),
         }
+    }
+
+    /// The same bound in other words: "a minimum of 30 days" for "at least 30 days".
+    fn bounded(&self, phrase: &Text) -> Found {
+        let lexicon = self.lexicon();
+        let bound = [List::Floor, List::Ceiling].into_iter().find_map(|side| Some((side, lexicon.at(side, phrase, 0)?.end)));
+        let Some((side, start)) = bound.filter(|(_, start)| *start < phrase.len()) else { return Found::Absent };
+        let has_bound = |tokens: &Tokens| lexicon.ends_at(side, self.text, tokens.start, 3);
+        self.judge(self.occurrences_of_part(phrase, start..phrase.len()).filter(has_bound), false)
     }
 
     /// Every item of a list, in any order.
@@ -193,7 +211,9 @@ impl Finder<'_> {
             let place = first..at + 1;
             let contradicted =
                 !core.clone().any(|own| negates(phrase, own)) && place.clone().any(|at| negates(text, at));
-            (place.len() <= width && !contradicted && self.is_whole(&place)).then_some(place)
+            let has_agent = |text: &Text, within: &Tokens| within.clone().any(|at| text.key(at) == "by");
+            let swaps_roles = needs_every_word && place.len() <= width && is_turned_round(&latest) && has_agent(phrase, &core) == has_agent(text, &place);
+            (place.len() <= width && !contradicted && !swaps_roles && self.is_whole(&place)).then_some(place)
         });
         self.judge(places, true)
     }

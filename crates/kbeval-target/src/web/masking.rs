@@ -17,7 +17,7 @@ pub(super) fn is_key_name(name: &str) -> bool {
 }
 
 /// Whether a word is too long and too mixed to be anything but a key or an id.
-fn looks_like_key(word: &str) -> bool {
+pub(super) fn looks_like_key(word: &str) -> bool {
     let is_token = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.=+/%~".contains(&byte));
     is_token && word.len() >= 12 && word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic)
 }
@@ -96,32 +96,4 @@ pub(super) fn without_keys(url: &ureq::http::Uri) -> String {
     let query: Vec<&str> = url.query().unwrap_or_default().split('&').filter(is_plain).collect();
     let (scheme, host) = (url.scheme_str().unwrap_or_default(), url.host().unwrap_or_default());
     format!("{scheme}://{host}:{}{}?{}", url.port_u16().unwrap_or(0), url.path(), query.join("&"))
-}
-
-/// Whether a setting, such as a header, an address or a command, has a key written into it, and not only named.
-pub fn holds_key(name: &str, value: &str) -> bool {
-    let is_literal = |value: &str| {
-        let value = value.trim_matches(['"', '\'']);
-        let is_named = value.starts_with('$') || !placeholders(value).is_empty();
-        !value.is_empty() && (!is_named || value.split([' ', ';', ',']).any(looks_like_key))
-    };
-    let is_pair = |(name, value): (&str, &str)| {
-        let only_points = ["env", "url", "file", "tokens"].iter().any(|ending| name.to_lowercase().ends_with(ending));
-        (is_key_name(name) && !only_points || name == "Bearer") && is_literal(value)
-    };
-    let has_password = |word: &str| {
-        let authority = word.split_once("://").and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-        authority.and_then(|(user, _)| user.split_once(':')).is_some_and(|(_, password)| is_literal(password))
-    };
-    let words: Vec<&str> = value.split([' ', '?', '&', ';']).filter(|word| !word.is_empty()).collect();
-    let flags =
-        words.windows(2).filter(|pair| pair[0].starts_with("--") && !pair[0].contains('=') || pair[0] == "Bearer");
-    is_pair((name, value))
-        || words.iter().any(|word| word.split_once('=').is_some_and(is_pair) || has_password(word))
-        || flags.map(|pair| (pair[0], pair[1])).any(is_pair)
-        || (is_header_name(name) && value.split(' ').any(|word| word.len() >= 20 && looks_like_key(word)))
-}
-
-fn is_header_name(name: &str) -> bool {
-    name.contains('-') && !PLAIN_HEADERS.iter().any(|plain| name.to_lowercase().ends_with(plain))
 }

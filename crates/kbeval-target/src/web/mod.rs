@@ -14,13 +14,14 @@ mod secrets;
 mod template;
 mod token;
 mod transport;
+mod written_keys;
 
 pub(crate) use self::client::{Client, Replay, Templates};
 pub(crate) use self::events::{Event, Format};
 pub(crate) use self::mapping::Mapping;
 #[cfg(feature = "http")]
 pub(crate) use self::mapping::PASSAGE_LISTS;
-pub use self::masking::holds_key;
+pub use self::written_keys::holds_key;
 pub use self::paths::JsonPaths;
 #[cfg(feature = "http")]
 pub(crate) use self::paths::Selector;

@@ -49,7 +49,12 @@ impl Suite {
     /// Joins all the shards of a run in `out`, and checks this suite's gates, or else those of the shards.
     pub fn merge(&self, shards: &[impl AsRef<Path>]) -> std::result::Result<Evaluation, Error> {
         self.make(self.settings.out.as_deref(), |out| {
-            let evaluation = self.decide(kbeval_run::merge(shards, out)?)?;
+            let corrections = self.settings.load_corrections()?;
+            let mut run = kbeval_run::merge(shards, out)?;
+            if let Some(corrections) = corrections {
+                run = run.save_corrections(corrections)?;
+            }
+            let evaluation = self.decide(run)?;
             evaluation.report().save_with_run()?;
             Ok(evaluation)
         })

@@ -29,16 +29,16 @@ pub(super) struct Packed {
 }
 
 impl Packed {
-    /// The fields `data` and `binaryData` of the ConfigMap.
-    pub(super) fn text_and_binary(&self) -> (serde_json::Value, serde_json::Value) {
-        let (mut text, mut binary) = (json!({}), json!({}));
+    /// The fields `data` and `binaryData` of the ConfigMap. An empty one would count as a change when it is applied again.
+    pub(super) fn contents(&self) -> serde_json::Value {
+        let mut contents = json!({});
         for (name, bytes) in &self.config {
             match str::from_utf8(bytes) {
-                Ok(content) => text[name] = content.into(),
-                Err(_) => binary[name] = base64::engine::general_purpose::STANDARD.encode(bytes).into(),
+                Ok(text) => contents["data"][name] = text.into(),
+                Err(_) => contents["binaryData"][name] = base64::engine::general_purpose::STANDARD.encode(bytes).into(),
             }
         }
-        (text, binary)
+        contents
     }
 }
 

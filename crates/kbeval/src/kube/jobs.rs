@@ -25,15 +25,12 @@ impl Objects<'_> {
     }
 
     pub(super) fn config_map(&self) -> Value {
-        let (text, binary) = self.packed.text_and_binary();
-        json!({
-            "apiVersion": "v1",
-            "kind": "ConfigMap",
-            "metadata": {"name": self.name, "labels": self.labels()},
-            "immutable": true,
-            "data": text,
-            "binaryData": binary,
-        })
+        let mut map = self.packed.contents();
+        map["apiVersion"] = "v1".into();
+        map["kind"] = "ConfigMap".into();
+        map["metadata"] = json!({"name": self.name, "labels": self.labels()});
+        map["immutable"] = true.into();
+        map
     }
 
     pub(super) fn shards(&self) -> Value {

@@ -109,6 +109,9 @@ impl Suite {
     pub fn kube(&self, kube: &Kube) -> std::result::Result<Manifests, Error> {
         kube.check()?;
         self.check_for_pods()?;
+        if kube.secret.is_none() && self.settings.target.api_key_env.is_some() {
+            self.listener.warn("the target takes its key from the environment, and no Secret is named; give --secret");
+        }
         let packed = inputs::pack(&self.settings)?;
         let has_fixed_folder =
             self.settings.out.as_ref().is_some_and(|out| !out.to_string_lossy().contains(folder::TIME));

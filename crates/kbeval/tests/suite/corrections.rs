@@ -30,6 +30,33 @@ fn a_correction_counts_for_its_own_reply_and_leaves_the_machines_verdict_on_reco
 }
 
 #[test]
+fn a_correction_of_a_finished_run_is_saved_in_its_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let suite = suite(&folder).assistant(|_| Ok("<think>hm</think>30 days")).out(folder.path().join("run"));
+    let saved_run_ships = || Suite::new([]).evaluate(folder.path().join("run")).unwrap().ships();
+    suite.run().unwrap().assert_ships();
+    assert!(!corrected(suite.clone(), "trash,<think>hm</think>30 days,no,,,", &folder).unwrap().ships());
+    assert!(!saved_run_ships());
+    suite.run().unwrap().assert_ships();
+    assert!(saved_run_ships());
+}
+
+#[test]
+fn a_correction_vouches_for_nothing_beside_the_text() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut case = trash().with_context(["The trash is kept for 30 days."]);
+    case.must_cite = true;
+    let (mut miscited, mut cut_off) = (Reply::new("30 days"), Reply::new("30 days"));
+    miscited.citations = Some(vec!["nowhere".into()]);
+    cut_off.finish_reason = Some("length".into());
+    for reply in [miscited, cut_off, Reply::new("")] {
+        let row = format!("trash,{},yes,,,", reply.text);
+        let suite = Suite::new([case.clone()]).gates(["every case passes every repeat"]).out(folder.path().join("{time}"));
+        assert!(!corrected(suite.assistant(move |_| Ok(reply.clone())), &row, &folder).unwrap().ships(), "{row}");
+    }
+}
+
+#[test]
 fn a_correction_under_another_answer_key_does_not_count() {
     let folder = tempfile::tempdir().unwrap();
     let with_key = |key: &str| {

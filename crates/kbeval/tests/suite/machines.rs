@@ -108,6 +108,29 @@ fn a_shard_never_ships_even_when_it_is_rescored_or_the_only_one() {
 }
 
 #[test]
+fn an_empty_shard_has_no_report() {
+    let root = tempfile::tempdir().unwrap();
+    let suite = suite(cases(1));
+    let folders = shards(&suite, 2, root.path());
+    assert!(suite.evaluate(&folders[1]).unwrap_err().to_string().contains("a shard with no cases"));
+}
+
+#[test]
+fn a_correction_made_between_the_shards_counts_in_all() {
+    let root = tempfile::tempdir().unwrap();
+    let mut suite = suite(cases(2));
+    let run = |suite: &Suite, index| suite.clone().out(root.path().join(format!("s{index}"))).run_shard(Shard::new(index, 2).unwrap()).unwrap().folder().to_owned();
+    let first = run(&suite, 0);
+    std::fs::write(root.path().join("sheet.csv"), "case_id,reply,pass\nc0,30 days,no").unwrap();
+    suite.settings_mut().corrections = Some(root.path().join("sheet.csv"));
+    // The later shard is told by its time, which is kept in milliseconds.
+    std::thread::sleep(std::time::Duration::from_millis(2));
+    let merged = kbeval::run::merge(&[first, run(&suite, 1)], root.path().join("merged")).unwrap();
+    assert!(std::fs::read_to_string(merged.folder().join("scores.ndjson")).unwrap().contains("corrected"));
+    assert!(!Suite::new([]).evaluate(merged.folder()).unwrap().ships());
+}
+
+#[test]
 fn merging_names_each_shard_that_it_refuses() {
     let root = tempfile::tempdir().unwrap();
     let suite = suite(cases(9));
@@ -163,6 +186,11 @@ fn no_key_is_printed_for_pods() {
     for written in [
         "command = 'API_KEY=hunter2 python bot.py'",
         "command = 'python bot.py --token hunter2'",
+        r#"command = "curl -H 'X-Api-Key: hunter2' example.com""#,
+        r#"command = "curl -H 'Authorization: Basic hunter2' example.com""#,
+        r#"command = "TOKEN='hunter2' python bot.py""#,
+        "command = 'curl -u me:hunter2 example.com'",
+        "openai = 'https://example.com/v1'\nmodel = 'm'\napi_key_env = 'sk-hunter2hunter2hunter2'",
         "http = 'https://me:hunter2@example.com/'",
         "http = 'https://example.com/?code=hunter2'",
         "http = 'https://example.com/'\nheaders.Authorization = 'Bearer hunter2'",
@@ -173,7 +201,7 @@ fn no_key_is_printed_for_pods() {
         assert!(message.contains("seems to hold a key") && !message.contains("hunter2"), "{written}: {message}");
     }
     for named in [
-        "command = 'API_KEY=$KEY python bot.py --max-tokens 20'",
+        "command = 'API_KEY=$KEY python bot.py --max-token 20 --tokenizer bert --auth none'",
         "openai = 'https://example.com/v1'\nmodel = 'm'\napi_key_env = 'KEY'",
         "http = 'https://example.com/'\nheaders.Authorization = 'Bearer {env.KEY}'\nreply.input_tokens = '$.usage.in'",
     ] {
