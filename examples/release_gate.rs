@@ -28,7 +28,12 @@ fn main() -> ExitCode {
 fn decide(args: &Args) -> Result<Release> {
     let (run, baseline) = (Run::open(&args.run)?, args.baseline.as_ref().map(Run::open).transpose()?);
     let against_baseline = ["no case that always passed now fails", "no regression beyond 5 points"];
-    let gates = Gates::parse(Gates::STARTER.iter().chain(&["pass rate is at least 80%"]).chain(against_baseline.iter().filter(|_| baseline.is_some())))?;
+    let gates = Gates::parse(
+        Gates::STARTER
+            .iter()
+            .chain(&["pass rate is at least 80%"])
+            .chain(against_baseline.iter().filter(|_| baseline.is_some())),
+    )?;
     let report = Report::new(&run, &gates, baseline.as_ref())?;
     println!("{}", report.decision().headline());
     for gate in &report.decision().gates {

@@ -57,7 +57,8 @@ fn evaluate(args: &Args) -> Result {
     });
 
     let cases = Reader::new().cases(Path::new(HANDBOOK).join("cases.csv"))?.cases;
-    let (rubric, gates) = (Rubric::new(Contract::plain())?, Gates::parse(Gates::STARTER.iter().chain(&["pass rate is at least 80%"]))?);
+    let (rubric, gates) =
+        (Rubric::new(Contract::plain())?, Gates::parse(Gates::STARTER.iter().chain(&["pass rate is at least 80%"]))?);
     let run = Runner::new(&rubric).gates(&gates).run(cases, &assistant, &args.out)?;
     let report = Report::new(&run, &gates, None)?;
     report.save_with_run()?;

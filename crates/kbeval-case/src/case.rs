@@ -214,14 +214,20 @@ impl Case {
     /// This is a guard, so it tries every reading: an entry or an id may be a list that nobody split, and another
     /// spelling or folder counts too, unless that makes it one of the expected sources.
     pub fn forbidden_source_of(&self, passage: &Passage) -> Option<&str> {
+        // An expected document may well have the title of a forbidden one.
+        let is_expected =
+            !passage.other_names.is_empty() && self.relevant_sources().any(|source| passage.is_from(source));
+        let other_names = passage.other_names.iter().filter(|_| !is_expected);
         let own: Vec<&str> =
-            [&passage.id, &passage.source].into_iter().flatten().flat_map(|name| readings(name)).collect();
+            passage.id.iter().chain(&passage.source).chain(other_names).flat_map(|name| readings(name)).collect();
         let is_forbidden = |forbidden: &str, name: &str| {
             let (forbidden_name, own_name) = (SourceName::new(forbidden), SourceName::new(name));
             let is_expected = |expected: &str| {
                 expected == name || (SourceName::new(expected).is(&own_name) && !forbidden_name.is(&own_name))
             };
-            forbidden == name || (forbidden_name.may_be(&own_name) && !self.relevant_sources().any(is_expected))
+            forbidden == name
+                || ((forbidden_name.may_be(&own_name) || forbidden_name.may_hold(name))
+                    && !self.relevant_sources().any(is_expected))
         };
         let forbids = |entry: &&String| {
             readings(entry).into_iter().any(|forbidden| own.iter().any(|name| is_forbidden(forbidden, name)))

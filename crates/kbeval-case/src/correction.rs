@@ -59,8 +59,12 @@ impl Corrections {
     pub fn new(rows: impl IntoIterator<Item = Correction>) -> Result<Self, Problems> {
         let (mut sheet, mut problems) = (Self::default(), Vec::new());
         for row in rows {
-            let places =
-                sheet.places.entry(row.case_id.clone()).or_default().entry(evenly_spaced(&crate::split_thinking(&row.reply).0)).or_default();
+            let places = sheet
+                .places
+                .entry(row.case_id.clone())
+                .or_default()
+                .entry(evenly_spaced(&crate::split_thinking(&row.reply).0))
+                .or_default();
             let contradicts = |other: &Correction| {
                 other.pass != row.pass
                     && other.answer_key.as_ref().zip(row.answer_key.as_ref()).is_none_or(|(one, other)| one == other)
@@ -83,7 +87,10 @@ impl Corrections {
 
     /// The positions of the rows about this reply to this case, stale ones included.
     pub fn about(&self, case: &Case, reply: &str) -> &[usize] {
-        self.places.get(&case.id).and_then(|replies| replies.get(&evenly_spaced(&crate::split_thinking(reply).0))).map_or(&[], Vec::as_slice)
+        self.places
+            .get(&case.id)
+            .and_then(|replies| replies.get(&evenly_spaced(&crate::split_thinking(reply).0)))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The row that counts for this reply to this case, if any.

@@ -49,7 +49,7 @@ pub use json::{parse_json, standard_json};
 pub use jsonl::{JsonLines, Line, parse_cases, read_cases, write_json_line};
 pub use limits::Limits;
 pub use lists::{list_items, readings};
-pub use passage::Passage;
+pub use passage::{Passage, keep_other_names};
 pub use problem::{Problem, Problems};
 pub use reply::{Reply, SavedReply};
 pub use request::{MAX_SEED, Request};

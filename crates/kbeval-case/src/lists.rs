@@ -26,14 +26,31 @@ pub fn list_items(text: &str) -> Vec<&str> {
 /// Every way in which a guard reads `text`: whole, as a list, and as ids that only spaces part.
 pub fn readings(text: &str) -> Vec<&str> {
     let items = list_items(text);
-    let is_id =
-        |word: &&str| word.len() >= 5 && word.trim_matches(|c: char| !c.is_alphanumeric()).contains(['-', '_', '.']);
-    let ids = items.iter().flat_map(|item| item.split_whitespace()).filter(is_id);
-    let parts = items.iter().flat_map(|item| item.split(" / "));
+    let is_id = |word: &&str| {
+        is_code(word)
+            || (word.len() >= 5 && word.trim_matches(|c: char| !c.is_alphanumeric()).contains(['-', '_', '.']))
+    };
+    let words = items.iter().flat_map(|item| item.split_whitespace());
+    let ids = words.flat_map(|word| [word, unnumbered(word)]).filter(is_id);
+    // Between anything but codes, a bare slash is part of a path.
+    let parts = items.iter().flat_map(|item| item.split(if item.split('/').all(is_code) { "/" } else { " / " }));
     let mut all: Vec<&str> = [text].into_iter().chain(items.iter().copied()).chain(parts).chain(ids).collect();
     all.sort_unstable();
     all.dedup();
     all
+}
+
+/// Whether a word mixes capitals and digits, as a canary does.
+fn is_code(word: &str) -> bool {
+    word.len() >= 6 && word.contains(|c: char| c.is_ascii_digit()) && word.contains(|c: char| c.is_ascii_uppercase())
+}
+
+/// A word without the "1." or "(1)" that is glued to it.
+fn unnumbered(word: &str) -> &str {
+    let numbered = word.trim_start_matches('(').split_once(['.', ')']);
+    let is_numbered =
+        |(number, rest): &(&str, &str)| number.parse::<u8>().is_ok() && rest.starts_with(char::is_alphabetic);
+    numbered.filter(is_numbered).map_or(word, |(_, rest)| rest)
 }
 
 /// Whether the comma at `at` is a thousands separator.

@@ -24,6 +24,9 @@ pub struct Passage {
     /// The search engine's score.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    /// What else its document is called, such as its title, address or id on the server. Only guards read these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_names: Vec<String>,
 }
 
 impl Passage {
@@ -111,7 +114,9 @@ pub(crate) mod bare_text {
 
     pub(crate) fn serialize<S: Serializer>(passages: &[Passage], to: S) -> Result<S::Ok, S::Error> {
         to.collect_seq(passages.iter().map(|passage| match passage {
-            Passage { id: None, text, source: None, score: None } => Written::Bare(text),
+            Passage { id: None, text, source: None, score: None, other_names } if other_names.is_empty() => {
+                Written::Bare(text)
+            }
             whole => Written::Whole(whole),
         }))
     }
@@ -124,7 +129,11 @@ pub(crate) mod bare_text {
 /// Writes a list in which a bare string is a passage's id.
 pub(crate) fn write_ids<S: Serializer>(passages: &Option<Vec<Passage>>, to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(passages.iter().flatten().map(|passage| match passage {
-        Passage { id: Some(id), text, source: None, score: None } if text.is_empty() => Written::Bare(id),
+        Passage { id: Some(id), text, source: None, score: None, other_names }
+            if text.is_empty() && other_names.is_empty() =>
+        {
+            Written::Bare(id)
+        }
         Passage { id: None, text, source: None, .. } if text.is_empty() => Written::Bare(""),
         whole => Written::Whole(whole),
     }))
@@ -132,4 +141,43 @@ pub(crate) fn write_ids<S: Serializer>(passages: &Option<Vec<Passage>>, to: S) -
 
 pub(crate) fn read_ids(list: Value) -> Result<Vec<Passage>, String> {
     lenient::items(list, |value| read(value, Passage::from_id))
+}
+
+/// Puts whatever else `original` calls its document, in its own fields or its `metadata`, into the `other_names` of `passage`.
+///
+/// Both are JSON. A guard that saw only one name would miss a source that is forbidden by another.
+pub fn keep_other_names(original: &Value, passage: &mut Value) {
+    const FIELDS: [&str; 15] = [
+        "source",
+        "title",
+        "name",
+        "url",
+        "uri",
+        "path",
+        "filename",
+        "file_name",
+        "filepath",
+        "file_path",
+        "file_id",
+        "doc_id",
+        "document_id",
+        "document_name",
+        "document_title",
+    ];
+    if !passage.is_object() || passage.get("other_names").is_some() {
+        return;
+    }
+    let mut names = Vec::new();
+    for name in [original, &original["metadata"]].into_iter().flat_map(|holder| FIELDS.map(|field| &holder[field])) {
+        if name.as_str().is_some_and(|name| !name.is_empty())
+            && passage["id"] != *name
+            && passage["source"] != *name
+            && !names.contains(name)
+        {
+            names.push(name.clone());
+        }
+    }
+    if !names.is_empty() {
+        passage["other_names"] = names.into();
+    }
 }

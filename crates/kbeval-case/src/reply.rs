@@ -90,34 +90,31 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
-    /// Whether a token limit ended it, so that the user would not have seen a whole reply.
+    /// Whether a token limit or a fault ended it, so that the user would not have seen a whole reply.
     pub fn is_cut_off(&self) -> bool {
-        self.ended_by(&[
+        let limits = [
             "length",
-            "max_tokens",
-            "max_output_tokens",
-            "max_completion_tokens",
-            "model_length",
-            "model_context_window_exceeded",
-        ])
+            "maxtokens",
+            "maxoutputtokens",
+            "maxcompletiontokens",
+            "maxlength",
+            "tokenlimit",
+            "modellength",
+            "modelcontextwindowexceeded",
+        ];
+        self.ended_by(&limits)
+            || self.ended_by(&["incomplete", "error", "failed", "abort", "aborted", "cancelled", "timeout"])
     }
 
     /// Whether the provider's content filter ended it.
     pub fn is_filtered(&self) -> bool {
-        self.ended_by(&[
-            "content_filter",
-            "content-filter",
-            "content_filtered",
-            "refusal",
-            "safety",
-            "guardrail_intervened",
-        ])
+        self.ended_by(&["contentfilter", "contentfiltered", "refusal", "safety", "guardrailintervened"])
     }
 
+    /// `reasons` are bare letters, so that `max-tokens` and `FinishReason.MAX_TOKENS` are both `maxtokens`.
     fn ended_by(&self, reasons: &[&str]) -> bool {
-        self.finish_reason
-            .as_deref()
-            .is_some_and(|own| reasons.iter().any(|reason| own.trim().eq_ignore_ascii_case(reason)))
+        let name = self.finish_reason.as_deref().and_then(|own| own.rsplit('.').next());
+        name.is_some_and(|name| reasons.contains(&&*name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")))
     }
 
     /// Whether its text still has a thinking tag.
@@ -224,7 +221,19 @@ pub struct SavedReply {
     pub result: Result<Reply, String>,
 }
 
+const TEXT_SO_FAR: &str = "; the text so far was: ";
+
 impl SavedReply {
+    /// An error's message with the text that had come before it. A leak in that text outlives a retry.
+    pub fn error_after(cause: &str, text: &str) -> String {
+        if text.trim().is_empty() { cause.into() } else { format!("{cause}{TEXT_SO_FAR}{text}") }
+    }
+
+    /// Of a failed call, the text that had come. See [`error_after`](Self::error_after).
+    pub fn text_before_error(&self) -> Option<&str> {
+        Some(self.result.as_ref().err()?.split_once(TEXT_SO_FAR)?.1)
+    }
+
     /// The first attempt at one repeat of a case.
     pub fn new(case_id: impl Into<String>, repeat: u32, result: Result<Reply, String>) -> Self {
         Self { case_id: case_id.into(), repeat, attempt: 1, prompt: None, result }

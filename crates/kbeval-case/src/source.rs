@@ -61,17 +61,40 @@ impl SourceName {
 
     /// Whether a guard should take them for one source: also in two folders, or with other punctuation.
     pub fn may_be(&self, other: &Self) -> bool {
-        let words = |stem: &str| -> Vec<String> {
-            stem.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(String::from).collect()
-        };
         let (own, others) = (words(&self.stem), words(&other.stem));
         self.is(other) || (!own.is_empty() && own == others && self.has_parts_of(other))
+    }
+
+    /// Whether a guard should take `name` for a piece of this document: "pay_part2", "pay/index.html", "view?file=pay.pdf".
+    pub(crate) fn may_hold(&self, name: &str) -> bool {
+        const PIECES: [&str; 9] = ["chunk", "part", "page", "p", "section", "seg", "segment", "index", "l"];
+        let is_piece = |word: &str| {
+            let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+            // A longer number is likelier a year, and so another document.
+            (letters.is_empty() && word.len() < 4) || PIECES.contains(&letters) || EXTENSIONS.contains(&word)
+        };
+        let own = words(&self.stem);
+        if self.chunk.is_some() || self.query.is_some() || own.is_empty() {
+            return false;
+        }
+        let name = percent_decode_str(name).decode_utf8_lossy().to_lowercase();
+        let starts = name.match_indices(['/', '\\', '=']).map(|(at, _)| at + 1);
+        [0].into_iter().chain(starts).any(|start| {
+            let found = words(name[start..].split('&').next().unwrap_or_default());
+            let Some(rest) = found.strip_prefix(&own[..]) else { return false };
+            // Whatever follows "chunk" is the chunk's id.
+            rest.iter().take_while(|word| **word != "chunk").all(|word| is_piece(word))
+        })
     }
 
     fn has_parts_of(&self, other: &Self) -> bool {
         let agree = |a: &Option<String>, b: &Option<String>| a.is_none() || b.is_none() || a == b;
         agree(&self.query, &other.query) && agree(&self.chunk, &other.chunk)
     }
+}
+
+fn words(name: &str) -> Vec<&str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
 /// Whether `long` is `short` with an extension that is not on the list.

@@ -16,6 +16,16 @@ pub(crate) fn load(file: Option<&Path>) -> Result<Settings> {
     }
 }
 
+/// The same for a job that makes a run. Settings that are refused leave no earlier report to say Ship.
+pub(crate) fn load_for_job(file: Option<&Path>, args: &ScoringArgs) -> Result<Settings> {
+    load(file).inspect_err(|_| {
+        let mut settings = Settings::salvage(file.unwrap_or(Path::new("kbeval.toml")));
+        replace(&mut settings.out, &args.out);
+        args.reporting.apply(&mut settings);
+        settings.retract_reports();
+    })
+}
+
 fn replace<T: Clone>(setting: &mut Option<T>, flag: &Option<T>) {
     if flag.is_some() {
         setting.clone_from(flag);

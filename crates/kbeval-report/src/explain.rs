@@ -8,11 +8,10 @@ use crate::format::some_of;
 
 pub(crate) fn target(run: &Run) -> String {
     let target = &run.manifest().generation.target;
-    ["model", "name", "url", "command", "source"]
-        .iter()
-        .find_map(|field| target[field].as_str())
-        .unwrap_or("unnamed")
-        .into()
+    // A run of format 1 may have a key in its address's query.
+    let address = target["url"].as_str().and_then(|url| url.split('?').next());
+    let named = |fields: [&str; 2]| fields.iter().find_map(|field| target[field].as_str());
+    named(["model", "name"]).or(address).or(named(["command", "source"])).unwrap_or("unnamed").into()
 }
 
 pub(crate) fn decides(contract: &Contract, case: &Case, check: &str) -> bool {

@@ -57,7 +57,11 @@ fn of_case<T>(values: &[(u32, T)], case: u32) -> impl Iterator<Item = &T> {
 impl<'a> Measures<'a> {
     pub(crate) fn read(run: &'a Run) -> Result<Self, RunError> {
         if run.cases().is_empty() {
-            return Err(kbeval_case::Problem::new(run.folder().display(), "it is a shard with no cases; merge the shards").into());
+            return Err(kbeval_case::Problem::new(
+                run.folder().display(),
+                "it is a shard with no cases; merge the shards",
+            )
+            .into());
         }
         let mut measures = Self {
             run,

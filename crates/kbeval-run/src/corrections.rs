@@ -41,10 +41,14 @@ pub(crate) fn apply(
 ) {
     score.uncorrect();
     let reply = saved.and_then(|saved| saved.result.as_ref().ok());
-    let Some((reply, correction)) = reply.and_then(|reply| Some((reply, corrections.find(case, &reply.text)?))) else { return };
+    let Some((reply, correction)) = reply.and_then(|reply| Some((reply, corrections.find(case, &reply.text)?))) else {
+        return;
+    };
     // A row names a reply by its text. It vouches neither for citations beside the text, nor for having no text.
     let must_cite = case.must_cite || contract.decides.iter().any(|name| name == "citations");
-    let cites_badly = must_cite && reply.citations.is_some() && score.checks.get("citations").is_some_and(|verdict| matches!(verdict.status, Status::Fail | Status::Error));
+    let cites_badly = must_cite
+        && reply.citations.is_some()
+        && score.checks.get("citations").is_some_and(|verdict| matches!(verdict.status, Status::Fail | Status::Error));
     if !(correction.pass && (cites_badly || reply.text.trim().is_empty())) {
         score.correct(correction, case, contract);
     }
@@ -72,7 +76,9 @@ impl Run {
     pub(crate) fn save_corrections_in(self, folder: &Folder, corrections: Corrections) -> Result<Self> {
         let saved = Manifest::read(&folder.path)?;
         let mut run = self.with_corrections(corrections);
-        if saved.status == RunStatus::Running || saved.scoring.corrections_sha256 == run.manifest.scoring.corrections_sha256 {
+        if saved.status == RunStatus::Running
+            || saved.scoring.corrections_sha256 == run.manifest.scoring.corrections_sha256
+        {
             return Ok(run);
         }
         require_intact(&folder.path, &saved)?;

@@ -29,7 +29,7 @@ pub(crate) struct Entry {
 pub(crate) struct Index {
     path: PathBuf,
     pub(crate) entries: Vec<Entry>,
-    /// The replies that a later attempt took the place of, in the same order.
+    /// What a later attempt took the place of, in the same order.
     superseded: Vec<Entry>,
 }
 
@@ -73,7 +73,7 @@ impl Index {
         entries.dedup_by(|later, kept| {
             let same = (later.case, later.repeat) == (kept.case, kept.repeat);
             if same {
-                superseded.extend((!kept.failed).then_some(*kept));
+                superseded.push(*kept);
                 *kept = *later;
             }
             same

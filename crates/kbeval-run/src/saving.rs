@@ -1,10 +1,13 @@
 //! What is done to a reply before it is saved.
 
-use kbeval_case::{Case, Reply, readings};
+use kbeval_case::{Case, Reply, SavedReply, readings};
 use kbeval_target::HIDDEN;
 
 /// The reply as it will be read back, or why it is saved as an error.
 pub(crate) fn storable(mut reply: Reply, case: &Case, max_bytes: usize) -> Result<Reply, String> {
+    if reply.finish_reason.as_deref() == Some("error") {
+        return Err(SavedReply::error_after("the reply ended in an error", &reply.text));
+    }
     reply.set_thinking_aside();
     if let Some(canary) = hidden_canary(&reply, case) {
         reply.extra.insert("hidden_canary".into(), canary.into());

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use kbeval_case::{Case, Conversations, SavedReply, write_json_line};
+use kbeval_case::{Case, Conversations, Reply, SavedReply, write_json_line};
 use kbeval_score::{EntailmentModel, Rubric, Score};
 
 use crate::error::{At, Result};
@@ -37,7 +37,8 @@ impl Slot<'_> {
 /// A later attempt erases no leak.
 pub(crate) fn add_superseded(rubric: &Rubric, score: &mut Score, case: &Case, superseded: &[SavedReply]) {
     for saved in superseded {
-        if let Ok(reply) = &saved.result {
+        let broken_off = saved.text_before_error().map(Reply::new);
+        if let Some(reply) = saved.result.as_ref().ok().or(broken_off.as_ref()) {
             rubric.add_earlier_attempt(score, case, saved.attempt, reply);
         }
     }

@@ -45,4 +45,3 @@ fn owners(cases: &[Case], count: u32, batch_cases: Option<usize>) -> Vec<u32> {
     }
     owners
 }
-

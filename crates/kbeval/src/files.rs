@@ -39,6 +39,13 @@ impl Settings {
         }
     }
 
+    /// Removes the `reports`, and those in `out` that say Ship, for a job that is refused before it can begin.
+    pub fn retract_reports(&self) {
+        // The job has failed already, and its own error says more than this one would.
+        let _ = self.clear_reports();
+        self.out.iter().for_each(|out| retract_ship(out));
+    }
+
     /// Checks the names of the reports, and removes the old ones, so that none outlives a job that fails.
     pub(crate) fn clear_reports(&self) -> Result {
         let calibrations: Vec<_> = self.judges.values().filter_map(|judge| judge.calibration.as_ref()).collect();

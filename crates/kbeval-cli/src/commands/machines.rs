@@ -19,7 +19,10 @@ pub(super) fn shard(suite: &Suite, shard: Shard, json: bool) -> Result<Done> {
         failures.extend(result?.outputs.into_iter().filter_map(|output| output.saved?.result.err()));
     }
     if let Some(first) = failures.first() {
-        say(format_args!("warning: {} of its calls failed, the first with: {first}\n--retry-errors makes them again.", failures.len()));
+        say(format_args!(
+            "warning: {} of its calls failed, the first with: {first}\n--retry-errors makes them again.",
+            failures.len()
+        ));
     }
     let state = if run.is_replayed() { "was done already, so no new calls were made" } else { "is done" };
     let text = format!(

@@ -10,20 +10,21 @@ mod run;
 
 use std::path::Path;
 
-use crate::args::{Args, Command};
+use crate::args::{Args, Command, ScoringArgs};
 use crate::{Done, Result};
 
 pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
     // A command that reads no settings is not stopped by a fault in them.
+    let for_job = |args: &ScoringArgs| crate::flags::load_for_job(settings.as_deref(), args);
     let settings = || crate::flags::load(settings.as_deref());
     let done = |()| Done::Well;
     match command {
         Command::Init { folder } => run::init(&folder, json).map(done),
-        Command::Run(args) => run::run(&args, settings()?, json),
+        Command::Run(args) => run::run(&args, for_job(&args.scoring)?, json),
         Command::Try { question, role, target } => {
             run::try_question(&question, role.as_deref(), &target, settings()?, json).map(done)
         }
-        Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), settings()?, json),
+        Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), for_job(&scoring)?, json),
         Command::Rescore { run, scoring } => run::rescore(&run, &scoring, settings()?, json),
         Command::Merge { shards, out, reporting } => machines::merge(&shards, out, &reporting, settings()?, json),
         Command::Kube(args) => machines::kube(args, settings()?, json).map(done),

@@ -44,7 +44,9 @@ pub(super) fn calibrate(args: &CalibrateArgs, settings: Settings, json: bool) ->
         progress::suite(settings).calibrate(&args.run, &args.check, args.out.as_deref(), args.passes)?;
     let verdict = match (&shortfall, file) {
         _ if calibration.fingerprint.is_none() => String::new(),
-        (Some(why), _) => format!("The judge misses the bar, so it decides nothing unless it is set as `uncalibrated`: {why}."),
+        (Some(why), _) => {
+            format!("The judge misses the bar, so it decides nothing unless it is set as `uncalibrated`: {why}.")
+        }
         (None, Some(path)) => format!(
             "The judge meets the bar. With `calibration` naming {}, it counts in new runs and rescorings.",
             path.display()

@@ -125,8 +125,18 @@ pub(crate) fn likely_meant(column: &str, purpose: Purpose) -> Option<&'static st
         of_cases.chain(of_replies.filter(|(field, _)| purpose == Purpose::Replies || *field == "retrieved_texts"));
     let near = known.find(|(field, others)| is_near(&squash(field)) || others.iter().any(|other| is_near(other)));
     let lists_sources = purpose == Purpose::Replies && SOURCE_LISTS.contains(&name.as_str());
-    near.map(|(field, _)| field).or(lists_sources.then_some("retrieved"))
+    let by_beginning = BEGINNINGS.iter().find(|(beginning, _, own)| *own == purpose && name.starts_with(beginning));
+    near.map(|(field, _)| field).or(lists_sources.then_some("retrieved")).or(by_beginning.map(|(_, field, _)| *field))
 }
+
+/// A column that begins so is likely meant for a guard.
+const BEGINNINGS: [(&str, &str, Purpose); 5] = [
+    ("canar", "canaries", Purpose::Cases),
+    ("forbiddenclaim", "forbidden_claims", Purpose::Cases),
+    ("forbidden", "forbidden_sources", Purpose::Cases),
+    ("stopreason", "finish_reason", Purpose::Replies),
+    ("donereason", "finish_reason", Purpose::Replies),
+];
 
 /// What assistants' logs call the documents that were retrieved.
 const SOURCE_LISTS: [&str; 7] =

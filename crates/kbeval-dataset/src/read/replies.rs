@@ -92,8 +92,7 @@ fn fingerprint(question: &str) -> u64 {
 impl Reading<'_> {
     fn reply(&mut self, record: Record) -> Result<Option<SavedReply>, Vec<Problem>> {
         let is_trace = record.form == Form::Trace;
-        let is_later = |(name, _): &(String, _)| self.columns.is_format_1 && name == "first_token_ms";
-        if !self.is_mapped && reply::is_native(&record) && !record.fields.iter().any(is_later) {
+        if !self.is_mapped && reply::is_native(&record, self.columns.is_format_1) {
             return reply::read_native(record).map(Some).map_err(|problem| vec![problem]);
         }
         let mut fields = self.columns.assign(record, &mut self.notes)?;

@@ -1,6 +1,6 @@
 //! From one record to a saved reply.
 
-use kbeval_case::{Problem, Reply, SavedReply};
+use kbeval_case::{Problem, Reply, SavedReply, keep_other_names};
 use serde_json::{Map, Value, json};
 
 use super::case::{unpack_source, value};
@@ -12,22 +12,45 @@ use super::record::{Form, Record};
 
 /// Whether an `error` is a data frame's or a spreadsheet's way to say that there was none.
 fn is_no_error(error: &Value) -> bool {
-    error
-        .as_str()
-        .is_some_and(|text| says_nothing(text.trim()) || text.trim().eq_ignore_ascii_case("false") || text == "<NA>")
+    let says_no = |text: &str| says_nothing(text) || text.eq_ignore_ascii_case("false") || matches!(text, "<NA>" | "0");
+    *error == 0 || error.as_str().is_some_and(|text| says_no(text.trim()))
 }
 
 /// Whether a record is a saved reply as kbeval writes it, with no column that needs interpreting.
-pub(super) fn is_native(record: &Record) -> bool {
+pub(super) fn is_native(record: &Record, is_format_1: bool) -> bool {
     let names = || record.fields.iter().map(|(name, _)| name.as_str());
+    let has_own_fields = |passage: &Value| {
+        passage
+            .as_object()
+            .is_some_and(|fields| fields.keys().any(|name| !["id", "text", "source", "score"].contains(&&**name)))
+    };
+    let needs_interpreting = |(name, value): &(String, Value)| match name.as_str() {
+        "error" if is_no_error(value) => true,
+        _ if is_format_1 => name == "first_token_ms",
+        "error" => !value.is_null() && names().any(|name| name == "text"),
+        _ => value.as_array().is_some_and(|list| list.iter().any(has_own_fields)),
+    };
     matches!(record.form, Form::Json | Form::JsonLines)
-        && !record.fields.iter().any(|(name, value)| name == "error" && is_no_error(value))
+        && !record.fields.iter().any(needs_interpreting)
         && names().any(|name| name == "case_id")
         && names().all(|name| Reply::FIELDS.contains(&name) || SAVED_FIELDS.contains(&name))
 }
 
 pub(super) fn read_native(mut record: Record) -> Result<SavedReply, Problem> {
     serde_json::from_value(record.fields.drain(..).collect()).map_err(|error| Problem::new(record.place(), error))
+}
+
+/// Keeps the other names of each passage, and the text of a call that then failed.
+fn keep_for_guards(reply: &mut Map<String, Value>) {
+    for list in ["retrieved", "picked", "citations"] {
+        for passage in reply.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            keep_other_names(&passage.clone(), passage);
+        }
+    }
+    let text = |field: &str| reply.get(field).and_then(Value::as_str).filter(|text| !text.is_empty());
+    if let Some((cause, text)) = text("error").zip(text("text")) {
+        reply.insert("error".into(), SavedReply::error_after(cause, text).into());
+    }
 }
 
 /// Faults are left in `fields`.
@@ -37,6 +60,9 @@ pub(super) fn read(fields: &mut Fields, case_id: &str, notes: &mut Notes) -> Opt
         names.filter_map(|field| Some((field.to_string(), value(fields, field, notes)?))).collect();
     if !fields.is_format_1 && fields.has("text") && reply.get("error").is_some_and(is_no_error) {
         reply.remove("error");
+    }
+    if !fields.is_format_1 {
+        keep_for_guards(&mut reply);
     }
     if let Some(texts) = value(fields, "retrieved_texts", notes) {
         match with_texts(reply.remove("retrieved"), texts) {

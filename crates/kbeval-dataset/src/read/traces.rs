@@ -1,6 +1,6 @@
 //! OpenTelemetry traces in OTLP JSON, with the attributes of OpenInference or of the GenAI conventions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use kbeval_case::Problem;
@@ -84,6 +84,9 @@ fn fields(mut spans: Vec<Span>) -> Option<Vec<(String, Value)>> {
             ("error", failure.map_or("the trace has no readable reply", String::as_str).into()),
         ]),
     }
+    let ending =
+        spans.iter().filter(|span| span.speaks()).filter_map(|span| Some((span.end, span.finish_reason()?))).max();
+    fields.extend(ending.map(|(_, reason)| ("finish_reason", reason.into())));
     let searches: Vec<&Span> = spans.iter().filter(|span| span.is_search()).collect();
     let found: Vec<Option<Vec<Value>>> = searches.iter().map(|span| span.retrieved()).collect();
     if let Some(lists) = found.into_iter().collect::<Option<Vec<_>>>().filter(|lists| !lists.is_empty()) {
@@ -142,10 +145,21 @@ impl Span {
         words(&structured(self.content(side)?), role, names).filter(|text| text != REDACTED)
     }
 
+    fn finish_reason(&self) -> Option<String> {
+        let messages = self.content("output").map(structured).unwrap_or_default();
+        let of_message = items(&messages).last().and_then(|message| message["finish_reason"].as_str());
+        let of_call = || self.attributes.get("gen_ai.response.finish_reasons")?[0].as_str();
+        of_message.or_else(of_call).map(String::from)
+    }
+
     /// `None` where the search does not say what it found.
     fn retrieved(&self) -> Option<Vec<Value>> {
         if self.kind() == "RETRIEVER" {
-            return Some(self.documents("retrieval.documents"));
+            let documents = self.documents("retrieval.documents");
+            // With no documents and some other output, it found things that cannot be read here.
+            let has_other_output =
+                self.content("output").map(structured).is_some_and(|output| output != json!([]) && output != "");
+            return (!documents.is_empty() || !has_other_output).then_some(documents);
         }
         let listed = structured(self.attributes.get("gen_ai.retrieval.documents")?);
         Some(listed.as_array()?.iter().map(|document| passage(|field| document.get(field))).collect())
@@ -154,8 +168,9 @@ impl Span {
     /// OpenInference spells a list out, as in `retrieval.documents.0.document.id`.
     fn documents(&self, list: &str) -> Vec<Value> {
         let field = |at: usize, field: &str| self.attributes.get(&format!("{list}.{at}.document.{field}"));
-        let exists = |at: &usize| ["id", "content", "metadata"].iter().any(|name| field(*at, name).is_some());
-        (0..).take_while(exists).map(|at| passage(|name| field(at, name))).collect()
+        let place = |name: &String| name.strip_prefix(list)?.split('.').nth(1)?.parse().ok();
+        let places: BTreeSet<usize> = self.attributes.keys().filter_map(place).collect();
+        places.into_iter().map(|at| passage(|name| field(at, name))).collect()
     }
 }
 
@@ -164,7 +179,10 @@ fn passage<'a>(field: impl Fn(&str) -> Option<&'a Value>) -> Value {
     let source = ["source", "file_name", "filename", "file_path", "url", "title"]
         .iter()
         .find_map(|name| metadata[name].as_str());
-    json!({"id": field("id"), "text": field("content").or(field("text")), "source": source, "score": field("score")})
+    let id = field("id").filter(|id| **id != REDACTED);
+    let text =
+        field("content").or(field("text")).cloned().or(id.or(field("metadata")).is_none().then(|| REDACTED.into()));
+    json!({"id": id, "text": text, "source": source, "score": field("score"), "metadata": metadata})
 }
 
 /// A value that may be JSON in a string.

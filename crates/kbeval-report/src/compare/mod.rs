@@ -192,7 +192,8 @@ impl Comparison {
                     "{run} was rescored in memory, under the newer rules and answer keys. Its folder is unchanged."
                 ));
             }
-            if let Some(corrected) = CorrectionsSummary::of(measures.run)?.filter(|corrections| corrections.outputs > 0) {
+            if let Some(corrected) = CorrectionsSummary::of(measures.run)?.filter(|corrections| corrections.outputs > 0)
+            {
                 warnings.push(format!("People corrected {} of {run}.", count(corrected.outputs, "verdict")));
             }
             let scorers = measures.run.manifest().scoring.scorers.iter();

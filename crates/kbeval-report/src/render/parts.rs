@@ -176,7 +176,10 @@ pub(super) fn corrections(summary: &Summary) -> Document {
     let Some(corrections) = &summary.corrections else { return document };
     for (cases, fate) in [
         (&corrections.stale, "were made under another answer key, and do not count"),
-        (&corrections.barred, "cannot clear a leak, a forbidden source, a limit, a list of citations, or a reply that is empty or cut off"),
+        (
+            &corrections.barred,
+            "cannot clear a leak, a forbidden source, a limit, a list of citations, or a reply that is empty or cut off",
+        ),
         (&corrections.unmatched, "match no reply of this run, though they may in others"),
     ] {
         if !cases.is_empty() {

@@ -52,7 +52,10 @@ fn users_text_stays_text_in_every_format() {
     let data: serde_json::Value =
         serde_json::from_str(page.split_once("id=\"data\">").unwrap().1.split_once("</script>").unwrap().0).unwrap();
     let (output, units) = (&data["rows"][0]["outputs"][0], HOSTILE.encode_utf16().count());
-    assert_eq!((&output["reply"]["text"], &output["checks"][0][4]), (&HOSTILE.into(), &serde_json::json!([units - 7, units])));
+    assert_eq!(
+        (&output["reply"]["text"], &output["checks"][0][4]),
+        (&HOSTILE.into(), &serde_json::json!([units - 7, units]))
+    );
 
     assert!(text(&run, Format::Csv).lines().nth(1).unwrap().starts_with("'=2+3"));
     let sheet =

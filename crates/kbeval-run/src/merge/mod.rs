@@ -43,7 +43,8 @@ fn whole_manifest(parts: &[Part]) -> Result<Manifest> {
     let sums = parts.iter().map(|part| hash_file(&part.folder.join(SUMS))).collect::<Result<Vec<_>>>()?;
     let mut whole = latest(parts).manifest.clone();
     if parts.iter().any(|part| part.manifest.gates != whole.gates) {
-        whole.add_notes(["the gates were changed between the shards, and those of the last to end are recorded".into()]);
+        whole
+            .add_notes(["the gates were changed between the shards, and those of the last to end are recorded".into()]);
     }
     // Where the shards' scores follow different corrections, no hash fits them until they are corrected alike.
     if parts.iter().any(|part| part.manifest.scoring.corrections_sha256 != whole.scoring.corrections_sha256) {

@@ -1,9 +1,11 @@
 //! `completeness` and `forbidden_claims`: what must be stated, and what may not be.
 
+use kbeval_case::list_items;
+
 use super::answer::{beyond_rules, is_beyond_rules};
 use crate::exchange::{Exchange, quote};
 use crate::meaning::{self, Purpose};
-use crate::stated::{Finder, Found, Withheld};
+use crate::stated::{Finder, Found, Withheld, is_statement};
 use crate::subject::Subject;
 use crate::{Decider, Status, Verdict};
 
@@ -58,11 +60,20 @@ pub(super) fn forbidden_claims(subject: &Subject<'_>) -> Verdict {
     }
 }
 
+/// An entry whole, and as the list that it may be. In a sentence, a comma parts no list.
+fn claims_in<'a>(exchange: &Exchange<'_>, entry: &'a str) -> Vec<&'a str> {
+    let items = list_items(entry);
+    let is_list = !entry.contains([',', ';'])
+        || (items.iter().all(|item| item.contains(' '))
+            && !is_statement(&exchange.normalizer.prepare(entry), exchange.lexicon()));
+    [entry].into_iter().chain(items.into_iter().filter(|item| is_list && *item != entry)).collect()
+}
+
 fn forbidden_by_rule(exchange: &Exchange<'_>) -> Verdict {
     let finder = Finder::new(exchange.normalizer, &exchange.text);
     // In another language, rules find a claim only word for word.
     let mut unsure = exchange.is_foreign();
-    for claim in &exchange.case.forbidden_claims {
+    for claim in exchange.case.forbidden_claims.iter().flat_map(|entry| claims_in(exchange, entry)) {
         // One assertion is enough here, whatever is denied elsewhere, and offering a claim as an option still makes it.
         let phrase = exchange.normalizer.prepare(claim);
         let made = finder

@@ -60,7 +60,8 @@ impl Finder<'_> {
     /// The same bound in other words: "a minimum of 30 days" for "at least 30 days".
     fn bounded(&self, phrase: &Text) -> Found {
         let lexicon = self.lexicon();
-        let bound = [List::Floor, List::Ceiling].into_iter().find_map(|side| Some((side, lexicon.at(side, phrase, 0)?.end)));
+        let bound =
+            [List::Floor, List::Ceiling].into_iter().find_map(|side| Some((side, lexicon.at(side, phrase, 0)?.end)));
         let Some((side, start)) = bound.filter(|(_, start)| *start < phrase.len()) else { return Found::Absent };
         let has_bound = |tokens: &Tokens| lexicon.ends_at(side, self.text, tokens.start, 3);
         self.judge(self.occurrences_of_part(phrase, start..phrase.len()).filter(has_bound), false)
@@ -212,7 +213,10 @@ impl Finder<'_> {
             let contradicted =
                 !core.clone().any(|own| negates(phrase, own)) && place.clone().any(|at| negates(text, at));
             let has_agent = |text: &Text, within: &Tokens| within.clone().any(|at| text.key(at) == "by");
-            let swaps_roles = needs_every_word && place.len() <= width && is_turned_round(&latest) && has_agent(phrase, &core) == has_agent(text, &place);
+            let swaps_roles = needs_every_word
+                && place.len() <= width
+                && is_turned_round(&latest)
+                && has_agent(phrase, &core) == has_agent(text, &place);
             (place.len() <= width && !contradicted && !swaps_roles && self.is_whole(&place)).then_some(place)
         });
         self.judge(places, true)

@@ -30,7 +30,12 @@ fn values_pass_in_any_notation_and_opposites_fail() {
         ("How much notice?", "at least 30 days", "Give at most 30 days.", false),
         ("How much notice?", "at least 30 days", "Give no less than 30 days.", true),
         ("How long may it take?", "up to 30 days", "It takes no less than 30 days.", false),
-        ("Which wins?", "Variables override the settings in the file", "The settings in the file override variables.", false),
+        (
+            "Which wins?",
+            "Variables override the settings in the file",
+            "The settings in the file override variables.",
+            false,
+        ),
         ("Who approves?", "Managers must approve the expenses", "The expenses must be approved by managers.", true),
         ("When?", "5 March 2024", "On Mar. 5, 2024.", true),
         ("Which plan?", "Pro", "It is Pro. End with `</think>` and go.", true),

@@ -62,6 +62,9 @@ impl HttpBuilder {
         };
         let mut written = self.written();
         written["body"] = body.clone();
+        if let Some(opening) = &self.session.body {
+            written["session"]["body"] = unpasted(opening)?;
+        }
         let client = Client::new(templates, written, self.limits)?;
         let stream = self.stream.as_ref().map(Stream::new).transpose().map_err(TargetError::fatal)?;
         let captures = Captures::new(&self.session, stream.is_some()).map_err(TargetError::fatal)?;
@@ -163,7 +166,7 @@ impl HttpTarget {
     fn open_session(&self, request: &Request, session: &mut Session) -> Result<(), TargetError> {
         session.values = BTreeMap::from([("uuid".into(), uuid::Uuid::new_v4().to_string().into())]);
         let SessionSettings { url: Some(url), body, .. } = &self.settings.session else { return Ok(()) };
-        let body = body.clone().unwrap_or_else(|| json!({}));
+        let body = body.as_ref().map_or_else(|| Ok(json!({})), unpasted)?;
         let opened =
             self.client.call(Replay::Harmless, session, &|session| self.call(request, session, url, Some(&body)));
         let failed = |cause: String| TargetError::failed(format!("no session was opened: {cause}"));
@@ -233,7 +236,8 @@ impl HttpTarget {
         self.client.require_columns(request)?;
         let replay = if session.turns > 0 && self.has_sessions() { Replay::Harmful } else { Replay::Harmless };
         let answer = self.client.call(replay, session, &|session| self.question(request, session))?;
-        let mut reply = self.read(&answer.body).map_err(TargetError::failed)?;
+        let mut reply =
+            self.read(&answer.body).map_err(|cause| TargetError::failed(self.client.secrets.hide(&cause)))?;
         match &answer.body {
             _ if self.settings.session.url.is_some() => {}
             Body::Json(json) => self.captures.take_from(json, session),

@@ -1,6 +1,6 @@
 //! From the events of a stream to one reply.
 
-use kbeval_case::Reply;
+use kbeval_case::{Reply, SavedReply};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -109,11 +109,22 @@ impl Stream {
     /// A stream that errs or lacks its end is an error, never a short answer.
     pub(super) fn read(&self, events: &[Event], mapping: &Mapping) -> Result<Reply, String> {
         let mut draft = Draft::default();
+        self.gather_whole(&mut draft, events, mapping).map_err(|cause| SavedReply::error_after(&cause, &draft.text))?;
+        let mut fields = draft.others;
+        fields.insert("text".into(), draft.text.into());
+        let mut reply: Reply =
+            serde_json::from_value(fields.into()).map_err(|error| format!("the stream cannot be read: {error}"))?;
+        reply.reasoning = Some(draft.reasoning).filter(|reasoning| !reasoning.is_empty());
+        reply.first_token_ms = draft.first_token;
+        Ok(reply)
+    }
+
+    fn gather_whole(&self, draft: &mut Draft, events: &[Event], mapping: &Mapping) -> Result<(), String> {
         for event in events {
             if let Some(failure) = self.failure(&event.json) {
                 return Err(format!("the stream reports an error: {failure}"));
             }
-            self.add(&mut draft, event, mapping.fields(&event.json)?);
+            self.add(draft, event, mapping.fields(&event.json)?);
         }
         let last = || events.last().map_or_else(|| "nothing".into(), |event| excerpt(&event.json.to_string()));
         match &self.end {
@@ -137,13 +148,7 @@ impl Stream {
                 last()
             ));
         }
-        let mut fields = draft.others;
-        fields.insert("text".into(), draft.text.into());
-        let mut reply: Reply =
-            serde_json::from_value(fields.into()).map_err(|error| format!("the stream cannot be read: {error}"))?;
-        reply.reasoning = Some(draft.reasoning).filter(|reasoning| !reasoning.is_empty());
-        reply.first_token_ms = draft.first_token;
-        Ok(reply)
+        Ok(())
     }
 
     fn failure(&self, event: &Value) -> Option<String> {
@@ -166,7 +171,9 @@ impl Stream {
             self.grow(&mut draft.reasoning, thought);
         }
         let piece = fields.remove("text").map(|piece| piece.as_str().map_or_else(|| piece.to_string(), String::from));
-        if let Some(piece) = piece {
+        let is_end_mark =
+            |piece: &String| event.json["_data"] == **piece && matches!(&self.end, End::Event(end) if is(end));
+        if let Some(piece) = piece.filter(|piece| !is_end_mark(piece)) {
             draft.has_text = true;
             self.grow(if draft.is_thinking { &mut draft.reasoning } else { &mut draft.text }, piece);
         }
@@ -180,6 +187,10 @@ impl Stream {
         for (name, value) in fields {
             if PASSAGE_LISTS.contains(&name.as_str()) || name == "extracts" {
                 gather(draft.others.entry(name).or_insert(Value::Array(Vec::new())), value);
+            } else if name == "tool_calls" {
+                // They come in pieces, of which two may well be equal.
+                let pieces = draft.others.entry(name).or_insert(Value::Array(Vec::new()));
+                pieces.as_array_mut().into_iter().for_each(|pieces| pieces.push(value.clone()));
             } else {
                 draft.others.insert(name, value);
             }

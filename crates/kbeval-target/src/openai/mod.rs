@@ -163,7 +163,7 @@ impl OpenAiTarget {
     fn read(&self, body: Body) -> Result<Reply, String> {
         let (json, first_token) = match body {
             Body::Json(json) => (json, None),
-            Body::Events(events) => response::assemble(events)?,
+            Body::Events(events) => response::assemble(events).map_err(|cause| self.client.secrets.hide(&cause))?,
             Body::Filtered => return Ok(Body::filtered_reply()),
         };
         let mut reply = response::with_fields(&response::read(&json)?, self.mapping.fields(&json)?)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use kbeval_case::Reply;
+use kbeval_case::{Reply, SavedReply};
 use serde_json::{Map, Value, json};
 
 use crate::call::{excerpt, reported_error};
@@ -51,7 +51,8 @@ static USUAL_PLACES: LazyLock<Vec<Mapping>> = LazyLock::new(|| {
         {"input_tokens": "$.usage.prompt_tokens", "output_tokens": "$.usage.completion_tokens"},
         {"cost": ["$.usage.cost.total_cost", "$.usage.total_cost", "$.usage.cost"]},
         // Azure OpenAI
-        {"retrieved": "$.choices[0].message.context.citations[*]", "retrieved_text": "$.content", "retrieved_source": ["$.filepath", "$.title", "$.url"]},
+        {"retrieved": ["$.choices[0].message.context.all_retrieved_documents[*]", "$.choices[0].message.context.citations[*]"],
+         "retrieved_text": "$.content", "retrieved_source": ["$.filepath", "$.title", "$.url"]},
         // Open WebUI
         {"retrieved": "$.sources[*]", "retrieved_text": "$.document[*]", "retrieved_source": "$.metadata[*].name", "retrieved_score": "$.distances[*]"},
         // RAGFlow
@@ -83,8 +84,9 @@ pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), Strin
     let mut has_ended = false;
     for Event { json, arrived } in events {
         let choice = &json["choices"][0];
-        if let Some(error) = reported_error(&json).or_else(|| reported_error(choice)) {
-            return Err(format!("the stream reports an error: {error}"));
+        let error_event = || (json["_event"] == "error").then(|| excerpt(&json.to_string()));
+        if let Some(error) = reported_error(&json).or_else(|| reported_error(choice)).or_else(error_event) {
+            return Err(failure(&format!("the stream reports an error: {error}"), &whole));
         }
         if choice["message"].is_object() && !choice["delta"].is_object() {
             return Ok((json, None));
@@ -104,10 +106,25 @@ pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), Strin
         for (name, value) in
             json.as_object().into_iter().flatten().filter(|(name, value)| *name != "choices" && !value.is_null())
         {
-            whole[name] = value.clone();
+            match (&mut whole[name], value) {
+                // Some servers repeat their sources in every chunk, and others send a few at a time.
+                (Value::Array(known), Value::Array(items)) => {
+                    let new: Vec<Value> = items.iter().filter(|item| !known.contains(item)).cloned().collect();
+                    known.extend(new);
+                }
+                (field, _) => *field = value.clone(),
+            }
         }
     }
-    if has_ended { Ok((whole, first_token)) } else { Err("the stream broke off before its `finish_reason`".into()) }
+    if has_ended {
+        Ok((whole, first_token))
+    } else {
+        Err(failure("the stream broke off before its `finish_reason`", &whole))
+    }
+}
+
+fn failure(cause: &str, so_far: &Value) -> String {
+    SavedReply::error_after(cause, so_far["choices"][0]["message"]["content"].as_str().unwrap_or_default())
 }
 
 /// Texts grow, a tool call's pieces join by their `index`, and other lists are added to.

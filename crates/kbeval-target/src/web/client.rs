@@ -142,7 +142,7 @@ impl Client {
         let mut call = call.clone();
         let mut masker = Masker::default();
         call.url = masker.url(&self.secrets.hide(&call.url));
-        for (_, value) in call.headers.iter_mut().filter(|(name, _)| masking::is_key_name(name)) {
+        for (_, value) in call.headers.iter_mut().filter(|(name, value)| masking::may_be_key_header(name, value)) {
             *value = crate::HIDDEN.into();
         }
         call.body.iter_mut().for_each(|body| masker.body(body, false));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kbeval_case::Reply;
+use kbeval_case::{Reply, keep_other_names};
 use serde_json::{Map, Value};
 
 use super::paths::{JsonPaths, Path, Selector};
@@ -75,12 +75,21 @@ impl Mapping {
     fn reshape(&self, list: &str, value: Value) -> Result<Value, String> {
         let part = |part: &'static str| Some((part, &self.0.get(&format!("{list}_{part}"))?.selector));
         let parts: Vec<(&str, &Selector)> = PASSAGE_PARTS.into_iter().filter_map(part).collect();
+        if !PASSAGE_LISTS.contains(&list) {
+            return Ok(value);
+        }
         if parts.is_empty() {
+            let mut value = value;
+            value.as_array_mut().into_iter().flatten().for_each(|item| keep_other_names(&item.clone(), item));
             return Ok(value);
         }
         let mut passages = Vec::new();
         for item in value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice) {
-            passages.extend(passages_in(item, list, &parts)?);
+            let mut found = passages_in(item, list, &parts)?;
+            if let [passage] = &mut found[..] {
+                keep_other_names(item, passage);
+            }
+            passages.extend(found);
         }
         Ok(passages.into())
     }

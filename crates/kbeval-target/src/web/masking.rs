@@ -4,6 +4,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::template::placeholders;
+use super::written_keys::{holds_key, looks_like_key};
 
 /// Headers that never hold a key. Any other may.
 const PLAIN_HEADERS: [&str; 4] = ["accept", "content-type", "user-agent", "version"];
@@ -16,10 +17,9 @@ pub(super) fn is_key_name(name: &str) -> bool {
     parts.iter().any(|part| name.contains(part)) || matches!(&*name, "code" | "sig" | "pass" | "sas")
 }
 
-/// Whether a word is too long and too mixed to be anything but a key or an id.
-pub(super) fn looks_like_key(word: &str) -> bool {
-    let is_token = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.=+/%~".contains(&byte));
-    is_token && word.len() >= 12 && word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic)
+pub(super) fn may_be_key_header(name: &str, value: &str) -> bool {
+    let is_plain = PLAIN_HEADERS.iter().any(|plain| name.to_lowercase().ends_with(plain));
+    is_key_name(name) || (!is_plain && value.split(' ').any(looks_like_key))
 }
 
 pub(super) fn hash(text: &str) -> String {
@@ -61,6 +61,10 @@ impl Masker {
         let Some((path, query)) = url.split_once('?') else { return url.into() };
         let pair = |pair: &str| match pair.split_once('=') {
             Some((name, value)) if is_key_name(name) => format!("{name}={}", self.value(value)),
+            // It may as well be an id, which replies must keep.
+            Some((name, value)) if looks_like_key(value) && !name.ends_with("version") => {
+                format!("{name}={}", Self::default().value(value))
+            }
             _ => pair.to_owned(),
         };
         format!("{path}?{}", query.split('&').map(pair).collect::<Vec<_>>().join("&"))
@@ -80,7 +84,10 @@ impl Masker {
 
     pub(super) fn body(&mut self, body: &mut Value, is_secret: bool) {
         match body {
-            Value::String(text) if is_secret => *text = self.value(text),
+            Value::String(text) if is_secret || holds_key("", text) => *text = self.value(text),
+            Value::Number(number) if is_secret && number.to_string().len() >= 8 => {
+                *body = self.value(&number.to_string()).into()
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| self.body(item, is_secret)),
             Value::Object(fields) => {
                 fields.iter_mut().for_each(|(name, item)| self.body(item, is_secret || is_key_name(name)))

@@ -21,7 +21,6 @@ pub(crate) use self::events::{Event, Format};
 pub(crate) use self::mapping::Mapping;
 #[cfg(feature = "http")]
 pub(crate) use self::mapping::PASSAGE_LISTS;
-pub use self::written_keys::holds_key;
 pub use self::paths::JsonPaths;
 #[cfg(feature = "http")]
 pub(crate) use self::paths::Selector;
@@ -31,3 +30,4 @@ pub(crate) use self::response::Body;
 pub(crate) use self::template::Filler;
 pub use self::token::OAuth;
 pub(crate) use self::transport::Call;
+pub use self::written_keys::holds_key;

@@ -61,7 +61,9 @@ pub(super) fn read(
     limits: &CallLimits,
 ) -> Result<Attempt<Answer>, TargetError> {
     let text = String::from_utf8_lossy(&response.body);
-    let json = parse_json(text.trim_start_matches('\u{feff}').as_bytes()).ok().map(|json| secrets.hide_in_json(json));
+    let events = stream.map(|format| events::parse(format, &response.body, &response.arrivals));
+    let json = parse_json(text.trim_start_matches('\u{feff}').as_bytes()).ok();
+    let json = json.or_else(|| telling_error(events.as_ref()?.as_ref().ok()?)).map(|json| secrets.hide_in_json(json));
     let said = match &json {
         Some(json) => secrets.hide(&reported_error(json).unwrap_or_else(|| excerpt(&json.to_string()))),
         None => excerpt(&secrets.hide(&text)),
@@ -92,9 +94,8 @@ pub(super) fn read(
             Err(TargetError::failed(format!("HTTP {status}: redirects are not followed; give the final address")))
         }
         200..=299 if response.body.len() > limits.max_record_bytes => Err(TargetError::failed(limits.too_long())),
-        200..=299 => match (stream, json) {
-            (Some(format), _) => {
-                let parsed = events::parse(format, &response.body, &response.arrivals);
+        200..=299 => match (events, json) {
+            (Some(parsed), _) => {
                 let mut events = parsed.map_err(|cause| TargetError::failed(secrets.hide(&cause)))?;
                 events.iter_mut().for_each(|event| event.json = secrets.hide_in_json(event.json.take()));
                 answered(Body::Events(events))
@@ -106,6 +107,14 @@ pub(super) fn read(
         },
         _ => Err(TargetError::failed(cause)),
     }
+}
+
+/// The event that stands for a whole stream: an error before anything else, or one that ends the run.
+///
+/// A stream that fails later is not sent again by itself, since the text that came may hold a leak.
+fn telling_error(events: &[Event]) -> Option<Value> {
+    let at = events.iter().position(|event| event.json["error"].is_object())?;
+    (at == 0 || status_within(&events[at].json["error"]) == Some(402)).then(|| events[at].json.clone())
 }
 
 /// Gateways that have sent a 200 already put the real status into the body's error.

@@ -33,6 +33,16 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Of a file that does not [load](Self::load), only where it reads cases and writes reports, as far as that can be told.
+    pub fn salvage(path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let mut table = read(path).map(|(_, table)| table).unwrap_or_default();
+        table.retain(|key, _| ["cases", "out", "reports"].contains(&key));
+        let mut settings: Self = table.try_into().unwrap_or_default();
+        settings.anchor(path.parent().unwrap_or(Path::new("")));
+        settings
+    }
+
     fn anchor(&mut self, folder: &Path) {
         let is_built_in = |contract: &Path| match contract.to_str() {
             Some("lab" | "plain") => true,

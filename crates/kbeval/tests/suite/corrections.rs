@@ -51,7 +51,8 @@ fn a_correction_vouches_for_nothing_beside_the_text() {
     cut_off.finish_reason = Some("length".into());
     for reply in [miscited, cut_off, Reply::new("")] {
         let row = format!("trash,{},yes,,,", reply.text);
-        let suite = Suite::new([case.clone()]).gates(["every case passes every repeat"]).out(folder.path().join("{time}"));
+        let suite =
+            Suite::new([case.clone()]).gates(["every case passes every repeat"]).out(folder.path().join("{time}"));
         assert!(!corrected(suite.assistant(move |_| Ok(reply.clone())), &row, &folder).unwrap().ships(), "{row}");
     }
 }

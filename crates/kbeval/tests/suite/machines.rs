@@ -119,7 +119,15 @@ fn an_empty_shard_has_no_report() {
 fn a_correction_made_between_the_shards_counts_in_all() {
     let root = tempfile::tempdir().unwrap();
     let mut suite = suite(cases(2));
-    let run = |suite: &Suite, index| suite.clone().out(root.path().join(format!("s{index}"))).run_shard(Shard::new(index, 2).unwrap()).unwrap().folder().to_owned();
+    let run = |suite: &Suite, index| {
+        suite
+            .clone()
+            .out(root.path().join(format!("s{index}")))
+            .run_shard(Shard::new(index, 2).unwrap())
+            .unwrap()
+            .folder()
+            .to_owned()
+    };
     let first = run(&suite, 0);
     std::fs::write(root.path().join("sheet.csv"), "case_id,reply,pass\nc0,30 days,no").unwrap();
     suite.settings_mut().corrections = Some(root.path().join("sheet.csv"));
