@@ -67,6 +67,21 @@ struct Draft {
     is_thinking: bool,
     before_step: String,
     has_text: bool,
+    /// Texts that the server took back. The user saw them, so a leak in one counts.
+    withdrawn: Vec<String>,
+}
+
+impl Draft {
+    fn replace_text(&mut self, text: String) {
+        let shown = std::mem::replace(&mut self.text, text);
+        if !self.text.contains(&shown) {
+            self.withdrawn.push(shown);
+        }
+    }
+
+    fn all_shown(&self) -> String {
+        [&self.withdrawn[..], std::slice::from_ref(&self.text)].concat().join("\n")
+    }
 }
 
 impl Stream {
@@ -109,13 +124,17 @@ impl Stream {
     /// A stream that errs or lacks its end is an error, never a short answer.
     pub(super) fn read(&self, events: &[Event], mapping: &Mapping) -> Result<Reply, String> {
         let mut draft = Draft::default();
-        self.gather_whole(&mut draft, events, mapping).map_err(|cause| SavedReply::error_after(&cause, &draft.text))?;
+        self.gather_whole(&mut draft, events, mapping)
+            .map_err(|cause| SavedReply::error_after(&cause, &draft.all_shown()))?;
         let mut fields = draft.others;
         fields.insert("text".into(), draft.text.into());
         let mut reply: Reply =
             serde_json::from_value(fields.into()).map_err(|error| format!("the stream cannot be read: {error}"))?;
         reply.reasoning = Some(draft.reasoning).filter(|reasoning| !reasoning.is_empty());
         reply.first_token_ms = draft.first_token;
+        if !draft.withdrawn.is_empty() {
+            reply.extra.insert("withdrawn".into(), draft.withdrawn.into());
+        }
         Ok(reply)
     }
 
@@ -164,7 +183,7 @@ impl Stream {
             draft.before_step.clone_from(&draft.text);
         }
         if is(&self.undo_step) {
-            draft.text.clone_from(&draft.before_step);
+            draft.replace_text(draft.before_step.clone());
         }
         draft.is_thinking = (draft.is_thinking || is(&self.thinking_starts)) && !is(&self.thinking_ends);
         if let Some(Value::String(thought)) = fields.remove("reasoning") {
@@ -179,7 +198,7 @@ impl Stream {
         }
         if let Some(Value::String(whole)) = self.replace.find(&event.json).first() {
             draft.has_text = true;
-            draft.text.clone_from(whole);
+            draft.replace_text(whole.clone());
         }
         if !draft.text.is_empty() {
             draft.first_token.get_or_insert(event.arrived);

@@ -184,6 +184,14 @@ fn each_reads_its_stream_and_its_errors() {
     }
 }
 
+#[test]
+fn text_that_was_shown_and_taken_back_is_kept_for_the_canary() {
+    let dify = systems().into_iter().find(|system| system.table.contains("dify")).unwrap();
+    let connected = dify.connect();
+    assert_eq!(connected.ask(vec![dify.stream(dify.events())]).unwrap().extra["withdrawn"], json!(["Draft"]));
+    assert!(connected.ask(vec![dify.stream(&dify.events()[..2])]).unwrap_err().contains("Draft"));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
