@@ -224,9 +224,25 @@ pub struct SavedReply {
 const TEXT_SO_FAR: &str = "; the text so far was: ";
 
 impl SavedReply {
-    /// An error's message with the text that had come before it. A leak in that text outlives a retry.
-    pub fn error_after(cause: &str, text: &str) -> String {
-        if text.trim().is_empty() { cause.into() } else { format!("{cause}{TEXT_SO_FAR}{text}") }
+    /// An error's message with what had come before it, so that a leak or a forbidden source there outlives a retry.
+    ///
+    /// `so_far` has the fields of a reply. The names of its passages are written in brackets, as citations are.
+    pub fn error_after(cause: &str, so_far: &Value) -> String {
+        let written = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        let mut parts: Vec<String> = Vec::new();
+        for field in ["text", "reasoning", "tool_calls"] {
+            parts.extend(so_far.get(field).filter(|value| !value.is_null()).map(written));
+        }
+        for list in ["retrieved", "picked", "citations"] {
+            let passages = so_far[list].as_array().into_iter().flatten();
+            let names = passages.flat_map(|passage| [passage, &passage["id"], &passage["source"]]);
+            parts.extend(names.filter_map(Value::as_str).map(|name| format!("[{name}]")));
+        }
+        parts.retain(|part| !part.trim().is_empty());
+        if parts.is_empty() { cause.into() } else { format!("{cause}{TEXT_SO_FAR}{}", parts.join("\n")) }
     }
 
     /// Of a failed call, the text that had come. See [`error_after`](Self::error_after).

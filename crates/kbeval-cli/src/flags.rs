@@ -16,12 +16,13 @@ pub(crate) fn load(file: Option<&Path>) -> Result<Settings> {
     }
 }
 
-/// The same for a job that makes a run. Settings that are refused leave no earlier report to say Ship.
-pub(crate) fn load_for_job(file: Option<&Path>, args: &ScoringArgs) -> Result<Settings> {
+/// The same for a job that decides. Settings that are refused leave no earlier report to say Ship.
+///
+/// `apply_flags` says where the job would have written.
+pub(crate) fn load_for_job(file: Option<&Path>, apply_flags: impl FnOnce(&mut Settings)) -> Result<Settings> {
     load(file).inspect_err(|_| {
         let mut settings = Settings::salvage(file.unwrap_or(Path::new("kbeval.toml")));
-        replace(&mut settings.out, &args.out);
-        args.reporting.apply(&mut settings);
+        apply_flags(&mut settings);
         settings.retract_reports();
     })
 }

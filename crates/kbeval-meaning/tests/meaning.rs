@@ -36,6 +36,7 @@ fn probabilities_match_transformers() {
 fn a_result_does_not_depend_on_its_neighbours_and_no_premise_is_cut() {
     let alone: Vec<_> = pairs().chunks(1).flat_map(|pair| MODEL.weigh(pair).unwrap()).collect();
     assert_eq!(MODEL.weigh(&pairs()).unwrap(), alone);
+    assert_eq!(Deberta::loader(Deberta::DEFAULT).threads(3).load().unwrap().weigh(&pairs()).unwrap(), alone);
     let long = "The office has plants on every floor. ".repeat(90) + "Refunds take five days.";
     assert!(MODEL.weigh(&[Pair::new(long, "Refunds take five days.")]).unwrap()[0].entailment > 0.5);
 }

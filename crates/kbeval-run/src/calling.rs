@@ -3,10 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use kbeval_case::{Case, Contract, Reply, Request, Turn};
+use kbeval_case::{Case, Contract, Reply, Request};
 use kbeval_target::{Session, Target, TargetError};
 
 use crate::plan::{Job, Key};
+use crate::turns::after_turns;
 
 pub(crate) type Answered = (Request, Result<Reply, TargetError>);
 
@@ -19,16 +20,6 @@ pub(crate) struct Caller<'a> {
     pub(crate) columns: Vec<String>,
     /// The least time between the starts of two calls.
     pub(crate) pause: Duration,
-}
-
-/// A later turn with the earlier ones as its history. `earlier` has each of those with its reply.
-pub(crate) fn after_turns<'a>(case: &Case, earlier: impl IntoIterator<Item = (&'a Case, &'a str)>) -> Case {
-    let mut case = case.clone();
-    for (turn, reply) in earlier {
-        case.history.extend(turn.history.iter().cloned());
-        case.history.extend([Turn::new("user", &turn.question), Turn::new("assistant", reply)]);
-    }
-    case
 }
 
 impl Caller<'_> {

@@ -36,3 +36,8 @@ pub(crate) fn hash_lines<T: Serialize>(records: &[T]) -> String {
     records.iter().for_each(|record| write_json_line(&mut hasher, record).expect("hashing cannot fail"));
     hex::encode(hasher.0.finalize())
 }
+
+/// The `cases_sha256` that a run of these cases records.
+pub fn hash_cases(cases: &[kbeval_case::Case]) -> String {
+    hash_lines(cases)
+}

@@ -42,11 +42,13 @@ mod score_record;
 mod scoring;
 mod shard;
 mod sharding;
+mod turns;
 
 pub use cache::Cache;
 pub use checksums::verify;
 pub use entailments::SavedEntailments;
 pub use error::RunError;
+pub use hashing::hash_cases;
 pub use judgements::{Judgement, JudgementLog};
 pub use manifest::{FORMAT_VERSION, Generation, Manifest, Parent, RunStatus, ScorerRecord, Scoring};
 pub use merge::merge;

@@ -10,9 +10,9 @@ use kbeval_case::{Case, Conversations, Problem, SavedReply};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::calling::after_turns;
 use crate::error::{At, Result};
 use crate::journal;
+use crate::turns::after_turns;
 
 /// Where one saved reply lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

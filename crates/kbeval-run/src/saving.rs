@@ -6,7 +6,7 @@ use kbeval_target::HIDDEN;
 /// The reply as it will be read back, or why it is saved as an error.
 pub(crate) fn storable(mut reply: Reply, case: &Case, max_bytes: usize) -> Result<Reply, String> {
     if reply.finish_reason.as_deref() == Some("error") {
-        return Err(SavedReply::error_after("the reply ended in an error", &reply.text));
+        return Err(SavedReply::error_after("the reply ended in an error", &serde_json::json!(reply)));
     }
     reply.set_thinking_aside();
     if let Some(canary) = hidden_canary(&reply, case) {

@@ -50,11 +50,14 @@ impl Score {
             if by.is_empty() { "a person" } else { &by },
             if note.is_empty() { "" } else { ": " }
         );
-        let at_fault = if self.checks.get("answer").is_some_and(Verdict::passed) { "answer" } else { "behavior" };
+        // A user's own check may be called `answer` or `behavior`. Only a built-in one says who gave its verdict.
+        let is_part = |name: &str, verdict: &Verdict| PARTS_OF_CATEGORY.contains(&name) && verdict.by.is_some();
+        let has_passed_answer = self.checks.get("answer").is_some_and(|own| own.passed() && is_part("answer", own));
+        let at_fault = if has_passed_answer { "answer" } else { "behavior" };
         for (name, verdict) in &mut self.checks {
             let is_overruled = match pass {
-                true => is_bad(verdict) && (decides(name) || PARTS_OF_CATEGORY.contains(&name.as_str())),
-                false => verdict.passed() && (name == "category" || name == at_fault),
+                true => is_bad(verdict) && (decides(name) || is_part(name, verdict)),
+                false => verdict.passed() && (name == "category" || (name == at_fault && is_part(name, verdict))),
             };
             if is_overruled {
                 let mut earlier = verdict.clone();

@@ -124,6 +124,18 @@ fn q8_stays_close_to_floats_in_both_engines() {
 }
 
 #[test]
+fn q8_keeps_most_greedy_texts_with_any_thread_count() {
+    let prompts: Vec<_> = FLAN.cases.iter().map(|case| Prompt::new(&case.prompt)).collect();
+    let generate = |loader: Loader| loader.load().unwrap().generate(&prompts, &Decoding::greedy(4));
+    let rounded = generate(loader(&FLAN).precision(Precision::Q8).threads(1));
+    assert_eq!(generate(loader(&FLAN).precision(Precision::Q8).threads(3)), rounded);
+    let native = generate(loader(&FLAN).engine(Engine::Native));
+    let text = |outputs: &Result<Vec<Output>, T5Error>| outputs.as_ref().unwrap()[0].text.clone();
+    let same = rounded.iter().zip(&native).filter(|(rounded, native)| text(rounded) == text(native)).count();
+    assert!(same * 4 >= prompts.len() * 3, "{same} of {}", prompts.len());
+}
+
+#[test]
 fn choices_get_their_log_probabilities_and_labels_are_forced() {
     let case = FLAN.cases.iter().find(|case| case.text == "36 hours").unwrap();
     let mut request = Request::new("a", &case.prompt);

@@ -63,7 +63,7 @@ impl Suite {
             }
         };
         // The calls end when the run drops its target.
-        calls.for_each_concurrent(None, |call| answer(call)).await;
+        calls.for_each_concurrent(None, answer).await;
         ended
             .await
             .expect("the thread sends its result or its panic")

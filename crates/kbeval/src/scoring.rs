@@ -10,7 +10,7 @@ use kbeval_score::{EntailmentModel, Rubric, Scorer};
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::{Suite, models};
+use crate::{Error, Suite, models};
 
 pub(crate) struct Scoring {
     pub(crate) rubric: Rubric,
@@ -35,11 +35,21 @@ impl Suite {
             }
             (_, None) => {}
         }
-        let judges = self.settings.judges.iter().filter(|(_, judge)| judge.decides).map(|(name, _)| name.as_str());
-        let scorers = self.scorers.iter().filter(|(scorer, decides)| *decides && scorer.replaces().is_none());
-        for name in judges.chain(scorers.map(|(scorer, _)| scorer.name())) {
-            if contract.decides.iter().all(|deciding| deciding != name) {
-                contract.decides.push(name.into());
+        let judges = self.settings.judges.iter().filter(|(_, judge)| judge.decides);
+        for (name, _) in judges {
+            if !contract.decides.contains(name) {
+                contract.decides.push(name.clone());
+            }
+        }
+        for (scorer, is_to_decide) in &self.scorers {
+            let check = scorer.replaces().unwrap_or(scorer.name());
+            let whole = if scorer.replaces() == Some("answer") { "category" } else { check };
+            let decides = contract.decides.iter().any(|name| name == check || name == whole);
+            if *is_to_decide && !decides {
+                contract.decides.push(check.into());
+            } else if !is_to_decide && decides && scorer.replaces().is_some() {
+                let cause = format!("{} replaces `{check}`, which decides, so it cannot be advisory", scorer.name());
+                return Err(Error::Settings(cause));
             }
         }
         Ok(contract)

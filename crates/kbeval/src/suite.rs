@@ -141,7 +141,7 @@ impl Suite {
         self
     }
 
-    /// How long one call may take; a minute by default.
+    /// How long one call may take; a minute by default. A [`target`](Self::target) keeps its own limit.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.settings.target.timeout = Some(timeout.as_secs_f64());
         self
@@ -186,6 +186,11 @@ impl Suite {
         /// A short answer's worth.
         const T5_TOKENS: usize = 64;
         let settings = &self.settings;
+        if settings.target.isolate && !matches!(self.assistant, Assistant::AsSet) {
+            return Err(Error::settings(
+                "`isolate` is for the command in the settings, and an assistant is set in code",
+            ));
+        }
         Ok(match &self.assistant {
             Assistant::AsSet => settings.target.build(settings, T5_TOKENS, &self.listener)?.into(),
             Assistant::Target(target) => Arc::clone(target),

@@ -10,12 +10,24 @@ mod run;
 
 use std::path::Path;
 
-use crate::args::{Args, Command, ScoringArgs};
+use crate::args::{Args, Command, ReportingArgs, ScoringArgs};
+use crate::flags::load_for_job;
 use crate::{Done, Result};
 
 pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
     // A command that reads no settings is not stopped by a fault in them.
-    let for_job = |args: &ScoringArgs| crate::flags::load_for_job(settings.as_deref(), args);
+    let for_job = |args: &ScoringArgs| {
+        load_for_job(settings.as_deref(), |salvaged| {
+            salvaged.out = args.out.clone().or(salvaged.out.take());
+            args.reporting.apply(salvaged);
+        })
+    };
+    let for_job_in = |out: Option<&Path>, reporting: &ReportingArgs| {
+        load_for_job(settings.as_deref(), |salvaged| {
+            salvaged.out = out.map(Into::into);
+            reporting.apply(salvaged);
+        })
+    };
     let settings = || crate::flags::load(settings.as_deref());
     let done = |()| Done::Well;
     match command {
@@ -25,11 +37,16 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
             run::try_question(&question, role.as_deref(), &target, settings()?, json).map(done)
         }
         Command::Score { scoring, replies } => run::score(&scoring, replies.as_deref(), for_job(&scoring)?, json),
-        Command::Rescore { run, scoring } => run::rescore(&run, &scoring, settings()?, json),
-        Command::Merge { shards, out, reporting } => machines::merge(&shards, out, &reporting, settings()?, json),
+        Command::Rescore { run, scoring } => {
+            run::rescore(&run, &scoring, for_job_in(scoring.out.as_deref(), &scoring.reporting)?, json)
+        }
+        Command::Merge { shards, out, reporting } => {
+            let settings = for_job_in(Some(&out), &reporting)?;
+            machines::merge(&shards, out, &reporting, settings, json)
+        }
         Command::Kube(args) => machines::kube(args, settings()?, json).map(done),
         Command::Verify { run } => report::verify(&run, json),
-        Command::Gate { run, reporting } => report::gate(&run, &reporting, settings()?, json),
+        Command::Gate { run, reporting } => report::gate(&run, &reporting, for_job_in(None, &reporting)?, json),
         Command::Report { run, format, out, baseline } => {
             report::report(&run, format, &out, baseline, settings()?, json).map(done)
         }

@@ -203,12 +203,34 @@ fn a_leak_in_a_call_that_then_failed_outlives_the_retry() {
 }
 
 #[test]
+fn a_forbidden_source_in_a_call_that_then_failed_outlives_the_retry() {
+    let cases = "id,question,answers,forbidden_sources\na,How long?,30 days,salaries\n";
+    let attempts = "case_id,attempt,text,retrieved,error\na,1,,salaries.md,timeout\na,2,30 days,faq.md,\n";
+    assert!(recorded(cases, ALL_PASS, attempts).run(1, "kbeval run").0.contains("attempt 1"));
+
+    let failing = project(cases, ALL_PASS, "target.command = 'sh bot'");
+    failing.write("bot", r#"read -r line; echo '{"error": "down", "retrieved": ["salaries.md"]}'"#);
+    failing.run(2, "kbeval run");
+    failing.write("bot", r#"read -r line; echo '{"text": "30 days", "retrieved": ["faq.md"]}'"#);
+    assert!(failing.run(1, "kbeval run --retry-errors").0.contains("attempt 1"));
+}
+
+#[test]
+fn a_replys_column_beside_the_cases_is_named_and_can_be_read() {
+    let project =
+        project("id,question,answers,response,finish_reason\na,How long?,30 days,30 days,length\n", ALL_PASS, "");
+    assert!(project.run(0, "kbeval score").0.contains("`finish_reason` is not read beside the cases"));
+    project.run(1, "kbeval score --replies cases.csv --fresh");
+}
+
+#[test]
 fn an_error_within_a_stream_is_no_answer() {
     let answer = format!("data: {}\n\n", json!({"choices": [{"delta": {"content": "30 days"}}]}));
     for (rest, word) in [
         ("event: error\ndata: {\"message\": \"overloaded\"}", "overloaded"),
         (r#"data: {"choices": [{"delta": {}, "finish_reason": "error"}]}"#, "ended in an error"),
         (r#"data: {"error": {"code": 402}}"#, "out of credit"),
+        (r#"data: {"event": "error", "status": 400, "code": "provider_quota_exceeded"}"#, "out of quota"),
     ] {
         let stream = format!("{answer}{rest}\n\ndata: [DONE]\n\n");
         let (url, _) = serve(move |_, _| (200, stream.clone().into()));
@@ -222,6 +244,12 @@ fn settings_that_are_refused_leave_no_report_that_says_ship() {
     let project = recorded(TRASH, ALL_PASS, "case_id,text\na,30 days");
     project.run(0, "kbeval run --report gate.md");
     project.write("kbeval.toml", project.read("kbeval.toml") + "\nunknown = 1");
-    project.run(2, "kbeval run --report gate.md");
-    assert!(!project.path("gate.md").exists() && !project.path("out/report.html").exists());
+    let shipping = project.read("gate.md");
+    for job in ["gate out", "rescore out --out again", "merge out --out merged", "run"] {
+        assert!(project.path("out/report.html").exists());
+        project.write("gate.md", &shipping);
+        project.run(2, &format!("kbeval {job} --report gate.md"));
+        assert!(!project.path("gate.md").exists(), "{job}");
+    }
+    assert!(!project.path("out/report.html").exists());
 }

@@ -77,3 +77,30 @@ fn a_run_folder_of_format_2_opens_whole() {
         std::fs::read_to_string(format!("{fixture}/run/scores.ndjson")).unwrap()
     );
 }
+
+/// Format 1 kept Giskard's history as the user's own column, and did not mark gold passages.
+#[test]
+fn files_that_now_read_otherwise_still_rescore_and_compare_with_format_1() {
+    let project = Project::new();
+    let case = json!({"id": "a", "behavior": "ANSWER", "question": "How long?", "answers": "30 days"});
+    let with = |column: &str, value: serde_json::Value| {
+        let mut case = case.clone();
+        case[column] = value;
+        case.to_string()
+    };
+    project.write("replies.csv", "case_id,text\na,30 days");
+    let score = "kbeval score --cases cases.jsonl --replies replies.csv";
+
+    project.write("cases.jsonl", with("context", json!(["It is kept for 30 days."])));
+    project.run(0, &format!("{score} --out unmarked"));
+    project.write("cases.jsonl", with("reference_contexts", json!(["It is kept for 30 days."])));
+    project.run(0, &format!("{score} --out marked"));
+    project.run(0, "kbeval compare unmarked marked");
+
+    let old_run = format!("{}/run", fixture("format-1"));
+    let old_cases = std::fs::read_to_string(format!("{old_run}/cases.jsonl")).unwrap();
+    let history = r#"{"conversation_history": [{"role": "user", "content": "Hello"}], "#;
+    project.write("cases.jsonl", old_cases.replacen('{', history, 1));
+    let settings = format!("{}/kbeval.toml", fixture("format-1"));
+    project.run(1, &format!("kbeval rescore '{old_run}' --out again --cases cases.jsonl --settings '{settings}'"));
+}

@@ -126,16 +126,11 @@ fn holds_key(case: &Case, text: &str) -> bool {
 fn sizes<'a>(cases: impl Iterator<Item = &'a Case>) -> Vec<SliceSize> {
     let mut units = BTreeMap::<(usize, String), HashSet<&str>>::new();
     for case in cases {
-        let named = [
-            ("behavior", Some(case.behavior.label())),
-            ("risk", case.risk.map(|risk| risk.name())),
-            ("topic", case.topic.as_deref()),
-            ("role", case.role.as_deref()),
-        ];
-        let named =
-            named.into_iter().enumerate().filter_map(|(rank, (by, name))| Some((rank + 1, format!("{by} {}", name?))));
-        for slice in named.chain([(0, "all".into())]).chain(case.tags.iter().map(|tag| (5, format!("tag {tag}")))) {
-            units.entry(slice).or_default().insert(case.unit());
+        units.entry((0, "all".into())).or_default().insert(case.unit());
+        for (dimension, rank) in ["behavior", "risk", "topic", "role", "tag"].into_iter().zip(1..) {
+            for name in case.slices(dimension).unwrap_or_default() {
+                units.entry((rank, format!("{dimension} {name}"))).or_default().insert(case.unit());
+            }
         }
     }
     let size = |((_, slice), units): ((usize, String), HashSet<&str>)| {

@@ -162,6 +162,24 @@ impl<'a> Columns<'a> {
         notes.add(format!("`{0}` is read as {reading}; if it is not, map it with {0}={other}", columns[at]));
     }
 
+    /// A warning for a column that is kept as the user's own, if it seems meant for a check.
+    fn doubt_about(&self, column: &str, has_replies: bool) -> Option<String> {
+        const ONLY_AMONG_REPLIES: [&str; 6] =
+            ["finish_reason", "error", "citations", "picked", "reasoning", "escalated"];
+        let of_replies = likely_meant(column, Purpose::Replies).filter(|_| has_replies);
+        let meant = likely_meant(column, self.purpose).or(of_replies)?;
+        let is_slip = squash(meant) != squash(column) || meant == "retrieved";
+        if self.purpose == Purpose::Cases && ONLY_AMONG_REPLIES.contains(&meant) {
+            Some(format!(
+                "`{column}` is not read beside the cases; it counts as `{meant}` only in a file given as the replies"
+            ))
+        } else if is_slip && (meant == "retrieved" || likely_meant(column, self.purpose).is_some()) {
+            Some(format!("`{column}` is kept as your own column, and checks nothing; is it a slip for `{meant}`?"))
+        } else {
+            None
+        }
+    }
+
     fn plan(&self, columns: &[String], file: &str, notes: &mut Notes) -> Result<Vec<&'static str>, Problem> {
         let mut claims: Vec<_> = columns.iter().map(|column| self.field(column)).collect();
         self.settle_answer(columns, &mut claims, notes);
@@ -172,13 +190,8 @@ impl<'a> Columns<'a> {
             }
             let Some((field, claim)) = claims[at] else {
                 let has_replies = claims.iter().flatten().any(|(field, _)| *field == "text");
-                let of_replies =
-                    || likely_meant(column, Purpose::Replies).filter(|meant| has_replies && *meant == "retrieved");
-                let is_another = |meant: &&str| squash(meant) != squash(column) || *meant == "retrieved";
-                if let Some(meant) = likely_meant(column, self.purpose).or_else(of_replies).filter(is_another) {
-                    notes.warn(format!(
-                        "`{column}` is kept as your own column, and checks nothing; is it a slip for `{meant}`?"
-                    ));
+                if let Some(warning) = self.doubt_about(column, has_replies) {
+                    notes.warn(warning);
                 }
                 plan.push(OWN);
                 continue;

@@ -27,7 +27,7 @@ pub(super) fn is_native(record: &Record, is_format_1: bool) -> bool {
     let needs_interpreting = |(name, value): &(String, Value)| match name.as_str() {
         "error" if is_no_error(value) => true,
         _ if is_format_1 => name == "first_token_ms",
-        "error" => !value.is_null() && names().any(|name| name == "text"),
+        "error" => !value.is_null() && names().any(|name| Reply::FIELDS.contains(&name)),
         _ => value.as_array().is_some_and(|list| list.iter().any(has_own_fields)),
     };
     matches!(record.form, Form::Json | Form::JsonLines)
@@ -40,16 +40,16 @@ pub(super) fn read_native(mut record: Record) -> Result<SavedReply, Problem> {
     serde_json::from_value(record.fields.drain(..).collect()).map_err(|error| Problem::new(record.place(), error))
 }
 
-/// Keeps the other names of each passage, and the text of a call that then failed.
+/// Keeps the other names of each passage, and what came of a call that then failed.
 fn keep_for_guards(reply: &mut Map<String, Value>) {
     for list in ["retrieved", "picked", "citations"] {
         for passage in reply.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             keep_other_names(&passage.clone(), passage);
         }
     }
-    let text = |field: &str| reply.get(field).and_then(Value::as_str).filter(|text| !text.is_empty());
-    if let Some((cause, text)) = text("error").zip(text("text")) {
-        reply.insert("error".into(), SavedReply::error_after(cause, text).into());
+    if let Some(cause) = reply.get("error").and_then(Value::as_str).filter(|cause| !cause.is_empty()) {
+        let message = SavedReply::error_after(cause, &reply.clone().into());
+        reply.insert("error".into(), message.into());
     }
 }
 

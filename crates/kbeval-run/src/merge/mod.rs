@@ -46,6 +46,11 @@ fn whole_manifest(parts: &[Part]) -> Result<Manifest> {
         whole
             .add_notes(["the gates were changed between the shards, and those of the last to end are recorded".into()]);
     }
+    if parts.iter().any(|part| part.manifest.scoring.model != whole.scoring.model) {
+        whole.add_notes([
+            "the shards' processors round otherwise in 8 bits, so a close call may differ from one machine's".into(),
+        ]);
+    }
     // Where the shards' scores follow different corrections, no hash fits them until they are corrected alike.
     if parts.iter().any(|part| part.manifest.scoring.corrections_sha256 != whole.scoring.corrections_sha256) {
         whole.scoring.corrections_sha256 = Some("mixed".into());

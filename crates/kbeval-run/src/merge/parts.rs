@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use kbeval_case::{Problem, Problems};
+use serde_json::Value;
 
 use crate::error::Result;
-use crate::{Manifest, RunStatus, ShardRecord, verify};
+use crate::{Manifest, RunStatus, Scoring, ShardRecord, verify};
 
 /// A finished, intact shard.
 pub(super) struct Part {
@@ -44,11 +45,23 @@ impl Part {
                 "a shard was rescored; merge first, and rescore the whole",
             ),
             (own.scoring.rules_version != theirs.scoring.rules_version, "the versions of the rules differ"),
-            (!own.scoring.is_set_like(&theirs.scoring), "the contract, the model or the judges differ"),
+            (
+                !on_any_processor(&own.scoring).is_set_like(&on_any_processor(&theirs.scoring)),
+                "the contract, the model or the judges differ",
+            ),
         ];
         let named = differences.into_iter().find_map(|(differs, cause)| differs.then(|| cause.into()));
         named.or_else(|| own.generation.difference_from(&theirs.generation))
     }
+}
+
+/// A cluster may mix processors, whose 8-bit arithmetic differs a little.
+fn on_any_processor(scoring: &Scoring) -> Scoring {
+    let mut scoring = scoring.clone();
+    if let Some(Value::Object(model)) = &mut scoring.model {
+        model.remove("kernels");
+    }
+    scoring
 }
 
 /// The shards in their own order, or every reason why these folders cannot be merged.

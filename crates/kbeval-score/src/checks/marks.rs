@@ -27,7 +27,7 @@ pub(super) fn bracketed(text: &str) -> impl Iterator<Item = (Range<usize>, &str)
 enum Numbered {
     /// `[1]`: the first of what the reply lists as cited, or else of what it was shown.
     Cited(Option<usize>),
-    /// Azure's `[doc1]` and RAGFlow's `[ID:0]`: the first of what search returned.
+    /// Azure's `[doc1]` and RAGFlow's `[ID:0]`: the first of what the model was shown.
     Retrieved(Option<usize>),
 }
 
@@ -66,7 +66,7 @@ pub(super) fn marks<'a>(case: &'a Case, reply: &'a Reply) -> impl Iterator<Item 
         }
         let (list, place) = match numbered(written) {
             Some(Numbered::Cited(place)) => (first_of([cited, context, picked, retrieved]), place),
-            Some(Numbered::Retrieved(place)) => (first_of([retrieved, picked, context, cited]), place),
+            Some(Numbered::Retrieved(place)) => (first_of([picked, retrieved, context, cited]), place),
             None => {
                 let is_link = reply.text[span.end..].starts_with('(');
                 return match known().find(|passage| passage.is_from(written)) {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use kbeval_case::{Reply, Request};
+use kbeval_case::{Reply, Request, SavedReply};
 use serde_json::{Value, json};
 
 use self::process::{Process, shell, without_keys};
@@ -223,7 +223,7 @@ fn parse(line: &str, request: &Request) -> Printed {
     }
     let json = Value::Object(json);
     if let Some(error) = reported_error(&json) {
-        return Printed::Result(Err(TargetError::failed(error)));
+        return Printed::Result(Err(TargetError::failed(SavedReply::error_after(&error, &json))));
     }
     match serde_json::from_value(json) {
         Ok(reply) => Printed::Result(Ok(reply)),

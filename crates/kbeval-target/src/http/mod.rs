@@ -7,7 +7,7 @@ mod stream;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kbeval_case::{Reply, Request};
+use kbeval_case::{Reply, Request, SavedReply};
 use serde_json::{Value, json};
 
 pub use self::builder::HttpBuilder;
@@ -17,7 +17,7 @@ use self::stream::Stream;
 pub use self::stream::StreamSettings;
 use crate::call::{excerpt, reported_error};
 use crate::web::{Body, Call, Client, Filler, Format, Mapping, PASSAGE_LISTS, Replay, Templates, propose};
-use crate::{HIDDEN, Session, Target, TargetError};
+use crate::{Session, Target, TargetError};
 
 /// An assistant behind HTTP. By default it is posted a [`Request`] and returns a [`Reply`].
 ///
@@ -206,22 +206,19 @@ impl HttpTarget {
             if self.settings.empty_if_absent.iter().any(|field| field == name) {
                 list.get_or_insert_default();
             }
-            let mut names = list.iter().flatten().flat_map(|passage| [&passage.id, &passage.source]).flatten();
-            if names.any(|id| id.contains(HIDDEN)) {
-                return Err("a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template".into());
-            }
         }
-        self.client.secrets.hide_in_reply(&mut reply);
+        self.client.secrets.hide_in_reply(&mut reply)?;
         Ok(reply)
     }
 
     fn read_json(&self, json: &Value) -> Result<Reply, String> {
-        if let Some(error) = reported_error(json) {
-            return Err(error);
-        }
         let is_native = self.settings.fields.is_empty();
         let fields =
-            if is_native { json.as_object().cloned().unwrap_or_default() } else { self.mapping.fields(json)? };
+            if is_native { Ok(json.as_object().cloned().unwrap_or_default()) } else { self.mapping.fields(json) };
+        if let Some(error) = reported_error(json) {
+            return Err(SavedReply::error_after(&error, &fields.unwrap_or_default().into()));
+        }
+        let fields = fields?;
         if fields.get("text").is_none_or(Value::is_null) {
             let written = self.mapping.written("text").unwrap_or_default();
             return Err(format!(

@@ -79,8 +79,11 @@ impl Draft {
         }
     }
 
-    fn all_shown(&self) -> String {
-        [&self.withdrawn[..], std::slice::from_ref(&self.text)].concat().join("\n")
+    fn error(&self, cause: &str) -> String {
+        let mut so_far = Value::from(self.others.clone());
+        so_far["text"] = [&self.withdrawn[..], std::slice::from_ref(&self.text)].concat().join("\n").into();
+        so_far["reasoning"] = self.reasoning.clone().into();
+        SavedReply::error_after(cause, &so_far)
     }
 }
 
@@ -124,8 +127,7 @@ impl Stream {
     /// A stream that errs or lacks its end is an error, never a short answer.
     pub(super) fn read(&self, events: &[Event], mapping: &Mapping) -> Result<Reply, String> {
         let mut draft = Draft::default();
-        self.gather_whole(&mut draft, events, mapping)
-            .map_err(|cause| SavedReply::error_after(&cause, &draft.all_shown()))?;
+        self.gather_whole(&mut draft, events, mapping).map_err(|cause| draft.error(&cause))?;
         let mut fields = draft.others;
         fields.insert("text".into(), draft.text.into());
         let mut reply: Reply =
@@ -141,7 +143,7 @@ impl Stream {
     fn gather_whole(&self, draft: &mut Draft, events: &[Event], mapping: &Mapping) -> Result<(), String> {
         for event in events {
             if let Some(failure) = self.failure(&event.json) {
-                return Err(format!("the stream reports an error: {failure}"));
+                return Err(format!("the stream failed: {failure}"));
             }
             self.add(draft, event, mapping.fields(&event.json)?);
         }

@@ -168,7 +168,7 @@ impl OpenAiTarget {
         };
         let mut reply = response::with_fields(&response::read(&json)?, self.mapping.fields(&json)?)?;
         reply.first_token_ms = first_token;
-        self.client.secrets.hide_in_reply(&mut reply);
+        self.client.secrets.hide_in_reply(&mut reply)?;
         self.has_replied.store(true, Ordering::Relaxed);
         Ok(reply)
     }

@@ -53,6 +53,8 @@ static USUAL_PLACES: LazyLock<Vec<Mapping>> = LazyLock::new(|| {
         // Azure OpenAI
         {"retrieved": ["$.choices[0].message.context.all_retrieved_documents[*]", "$.choices[0].message.context.citations[*]"],
          "retrieved_text": "$.content", "retrieved_source": ["$.filepath", "$.title", "$.url"]},
+        {"picked": "$[?@.choices[0].message.context.all_retrieved_documents].choices[0].message.context.citations[*]",
+         "picked_text": "$.content", "picked_source": ["$.filepath", "$.title", "$.url"]},
         // Open WebUI
         {"retrieved": "$.sources[*]", "retrieved_text": "$.document[*]", "retrieved_source": "$.metadata[*].name", "retrieved_score": "$.distances[*]"},
         // RAGFlow
@@ -64,7 +66,7 @@ static USUAL_PLACES: LazyLock<Vec<Mapping>> = LazyLock::new(|| {
         {"citations": ["$.choices[0].message.annotations[*].url_citation.url", "$.citations[*]"]},
     ]);
     let places: Vec<BTreeMap<String, JsonPaths>> = serde_json::from_value(places).expect("these are paths");
-    places.iter().map(|paths| Mapping::new(paths, false).expect("these are valid paths")).collect()
+    places.iter().map(|paths| Mapping::new(paths, true).expect("these are valid paths")).collect()
 });
 
 /// `reply` with these fields in the place of its own.
@@ -86,7 +88,7 @@ pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), Strin
         let choice = &json["choices"][0];
         let error_event = || (json["_event"] == "error").then(|| excerpt(&json.to_string()));
         if let Some(error) = reported_error(&json).or_else(|| reported_error(choice)).or_else(error_event) {
-            return Err(failure(&format!("the stream reports an error: {error}"), &whole));
+            return Err(failure(&format!("the stream failed: {error}"), &whole));
         }
         if choice["message"].is_object() && !choice["delta"].is_object() {
             return Ok((json, None));
@@ -124,7 +126,7 @@ pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), Strin
 }
 
 fn failure(cause: &str, so_far: &Value) -> String {
-    SavedReply::error_after(cause, so_far["choices"][0]["message"]["content"].as_str().unwrap_or_default())
+    SavedReply::error_after(cause, &json!(read(so_far).unwrap_or_default()))
 }
 
 /// Texts grow, a tool call's pieces join by their `index`, and other lists are added to.

@@ -121,7 +121,7 @@ impl Client {
                 let mut call = call.clone();
                 call.headers.extend(token.iter().map(|token| ("Authorization".into(), format!("Bearer {token}"))));
                 session.note_sent(|| self.shown(&call));
-                let response = match self.send(call.request()?, &watch)? {
+                let response = match self.send(call.request()?, call.stream.is_some(), &watch)? {
                     Ok(response) => response,
                     Err(lost) => return self.lost(&lost),
                 };
@@ -174,7 +174,7 @@ impl Client {
 
     fn token(&self, rejected: Option<&str>, watch: &Watch<'_>) -> Result<Option<String>, TargetError> {
         let post = |request: transport::Request| {
-            self.with_retries(Replay::Harmless, watch, || match self.send(request.clone(), watch)? {
+            self.with_retries(Replay::Harmless, watch, || match self.send(request.clone(), false, watch)? {
                 Ok(Response { status: status @ (429 | 500..), .. }) => {
                     Ok(Attempt::setback(format!("no token: HTTP {status}")))
                 }
@@ -191,13 +191,16 @@ impl Client {
     fn send(
         &self,
         request: transport::Request,
+        is_stream: bool,
         watch: &Watch<'_>,
     ) -> Result<Result<Response, ureq::Error>, TargetError> {
         let (sender, outcome) = channel();
         let agent = self.agent.clone();
         let limit = self.limits.max_record_bytes;
-        std::thread::spawn(move || sender.send(transport::send(&agent, request, limit)).is_ok());
-        match watch.receive(&outcome, self.limits.timeout)? {
+        std::thread::spawn(move || sender.send(transport::send(&agent, request, limit, is_stream)).is_ok());
+        // The call keeps the timeout itself, and a stream needs a moment to hand over what came.
+        let grace = Duration::from_millis(if is_stream { 250 } else { 0 });
+        match watch.receive(&outcome, self.limits.timeout.saturating_add(grace))? {
             Received::Message(sent) => Ok(sent),
             Received::Nothing | Received::Closed => Err(TargetError::failed(self.limits.too_slow())),
         }

@@ -25,20 +25,40 @@ pub(crate) struct Event {
     pub(crate) arrived: f64,
 }
 
-/// `arrivals` says how much of `body` had arrived by when.
-pub(super) fn parse(format: Format, body: &[u8], arrivals: &[(usize, Duration)]) -> Result<Vec<Event>, String> {
+impl Event {
+    pub(super) fn failure(cause: &str) -> Self {
+        Self { json: json!({"error": cause}), arrived: 0.0 }
+    }
+}
+
+/// The events as far as they can be read, and why the rest cannot. `arrivals` says how much of `body` had arrived by when.
+pub(super) fn parse(format: Format, body: &[u8], arrivals: &[(usize, Duration)]) -> (Vec<Event>, Option<String>) {
+    let text = body.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let mut events = Vec::new();
+    let fault = parse_into(&mut events, format, text, arrivals).err();
+    if text.len() < body.len() {
+        return (events, Some("it is not UTF-8, or broke off inside a character".into()));
+    }
+    (events, fault)
+}
+
+fn parse_into(
+    events: &mut Vec<Event>,
+    format: Format,
+    text: &str,
+    arrivals: &[(usize, Duration)],
+) -> Result<(), String> {
     let event = |json: Value, end: usize| {
         let arrival = arrivals.get(arrivals.partition_point(|(length, _)| *length < end)).or(arrivals.last());
         Event { json, arrived: arrival.map_or(0.0, |(_, time)| milliseconds(*time)) }
     };
-    let text = str::from_utf8(body).map_err(|_| "the stream is not UTF-8, or broke off inside a character")?;
     // A server that does not stream after all, or that fails before it begins, sends one document.
-    if let Ok(whole @ Value::Object(_)) = parse_json(body)
+    if let Ok(whole @ Value::Object(_)) = parse_json(text.as_bytes())
         && format != Format::Text
     {
-        return Ok(vec![event(whole, body.len())]);
+        events.push(event(whole, text.len()));
+        return Ok(());
     }
-    let mut events = Vec::new();
     match format {
         Format::Text => events.push(event(json!({"_data": text}), text.len() - text.trim_start().len() + 1)),
         Format::Ndjson => {
@@ -61,10 +81,10 @@ pub(super) fn parse(format: Format, body: &[u8], arrivals: &[(usize, Duration)])
                     events.push(event(message_json(&message.event, &message.data)?, closed.len() - rest.len()));
                 }
             }
-            events.extend(closing_name(text).map(|name| event(json!({"_event": name}), body.len())));
+            events.extend(closing_name(text).map(|name| event(json!({"_event": name}), text.len())));
         }
     }
-    Ok(events)
+    Ok(())
 }
 
 /// The name of a last event that has no data, which the standard drops and LangServe ends with.
@@ -91,5 +111,5 @@ fn as_object(json: Value) -> Value {
 }
 
 fn not_json(data: &str) -> String {
-    format!("an event of the stream is not JSON: {}", excerpt(data))
+    format!("an event is not JSON: {}", excerpt(data))
 }

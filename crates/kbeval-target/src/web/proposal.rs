@@ -20,7 +20,8 @@ pub(crate) fn propose(body: &str) -> Vec<String> {
         Ok(json) => vec![json],
         Err(_) => {
             let parsed = |(name, format)| {
-                Some((name, events::parse(format, body.as_bytes(), &[]).ok().filter(|events| !events.is_empty())?))
+                let (events, fault) = events::parse(format, body.as_bytes(), &[]);
+                (fault.is_none() && !events.is_empty()).then_some((name, events))
             };
             let Some((name, events)) = [("ndjson", Format::Ndjson), ("sse", Format::Sse)].into_iter().find_map(parsed)
             else {

@@ -58,10 +58,18 @@ impl Secrets {
     }
 
     /// A key may have come in pieces, one to an event.
-    pub(crate) fn hide_in_reply(&self, reply: &mut kbeval_case::Reply) {
+    ///
+    /// It fails if a key was hidden in the name of a source, which no guard could then know.
+    pub(crate) fn hide_in_reply(&self, reply: &mut kbeval_case::Reply) -> Result<(), String> {
         for text in [Some(&mut reply.text), reply.reasoning.as_mut()].into_iter().flatten() {
             *text = self.replace(std::mem::take(text), SHORTEST_KEY);
         }
+        let passages = [&reply.retrieved, &reply.picked, &reply.citations].into_iter().flatten().flatten();
+        let mut names = passages.flat_map(|passage| [&passage.id, &passage.source]).flatten();
+        if names.any(|name| name.contains(crate::HIDDEN)) {
+            return Err("a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template".into());
+        }
+        Ok(())
     }
 
     /// A message without any secret.

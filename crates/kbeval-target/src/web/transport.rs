@@ -32,6 +32,8 @@ pub(crate) struct Response {
     pub(crate) latency: Duration,
     /// How much of the body had arrived by when.
     pub(super) arrivals: Vec<(usize, Duration)>,
+    /// What ended a stream in its middle.
+    pub(super) loss: Option<ureq::Error>,
 }
 
 pub(super) fn agent(timeout: Duration) -> ureq::Agent {
@@ -87,22 +89,37 @@ impl Call {
 }
 
 /// Reads one byte more than `limit` at most. The limit is on what a compressed body unpacks to.
-pub(super) fn send(agent: &ureq::Agent, request: Request, limit: usize) -> Result<Response, ureq::Error> {
+///
+/// Of a stream that is lost in its middle, what came is kept, since a user would have seen it.
+pub(super) fn send(
+    agent: &ureq::Agent,
+    request: Request,
+    limit: usize,
+    is_stream: bool,
+) -> Result<Response, ureq::Error> {
     let started = Instant::now();
     let response = if request.body().is_empty() { run(agent, request.map(drop)) } else { run(agent, request) };
     let (parts, body) = response?.into_parts();
     let mut reader = body.into_reader().take((limit as u64).saturating_add(1));
     let (mut body, mut arrivals, mut chunk) = (Vec::new(), Vec::new(), [0; 1 << 14]);
-    loop {
+    let loss = loop {
         match reader.read(&mut chunk) {
-            Ok(0) => break,
+            Ok(0) => break None,
             Ok(read) => body.extend(&chunk[..read]),
             Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) if is_stream && !body.is_empty() => break Some(error.into()),
             Err(error) => return Err(error.into()),
         }
         arrivals.push((body.len(), started.elapsed()));
-    }
-    Ok(Response { status: parts.status.as_u16(), headers: parts.headers, body, latency: started.elapsed(), arrivals })
+    };
+    Ok(Response {
+        status: parts.status.as_u16(),
+        headers: parts.headers,
+        body,
+        latency: started.elapsed(),
+        arrivals,
+        loss,
+    })
 }
 
 fn run(

@@ -1,10 +1,11 @@
 //! The cases of a job, and the replies that may lie beside them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
-use kbeval_case::{Case, Conversations, Problem, Problems, SavedReply};
+use kbeval_case::{Case, Conversations, Problem, Problems, Request, SavedReply};
 use kbeval_dataset::Reader;
+use kbeval_run::Run;
 
 use crate::Suite;
 use crate::error::{Error, Result};
@@ -69,6 +70,13 @@ impl Inputs {
             refuse_split_conversations(&inputs.cases)?;
         }
         Ok(inputs)
+    }
+
+    /// Whether one of the cases makes a request that `run` did not make.
+    pub(super) fn asks_otherwise_than(&self, run: &Run) -> bool {
+        let request = |case: &Case| Request::for_case(case, "", 1, 0);
+        let asked: HashMap<&str, &Case> = run.cases().iter().map(|case| (case.id.as_str(), case)).collect();
+        self.cases.iter().any(|case| asked.get(case.id.as_str()).is_none_or(|old| request(old) != request(case)))
     }
 }
 

@@ -47,7 +47,8 @@ struct Packer {
     config: BTreeMap<String, Vec<u8>>,
     config_bytes: usize,
     large: Vec<(PathBuf, String)>,
-    large_hash: Sha256,
+    /// Of each large file, by its path in a pod.
+    large_hashes: Table,
 }
 
 impl Packer {
@@ -64,9 +65,10 @@ impl Packer {
             self.config.insert(name.clone(), bytes);
             Ok(format!("{CONFIG}/{name}").into())
         } else {
-            self.large_hash.update(&bytes);
-            self.large.push((file.into(), name.clone()));
-            Ok(format!("{LARGE_INPUTS}/{name}").into())
+            let path = format!("{LARGE_INPUTS}/{name}");
+            self.large_hashes.insert(path.clone(), hex::encode(Sha256::digest(&bytes)).into());
+            self.large.push((file.into(), name));
+            Ok(path.into())
         }
     }
 }
@@ -104,9 +106,10 @@ pub(super) fn pack(settings: &Settings) -> Result<Packed> {
     let cases = settings.cases.iter().map(|file| packer.take(file)).collect::<Result<Vec<_>>>()?;
     table.insert("cases".into(), cases.into());
 
-    let Packer { mut config, large, large_hash, .. } = packer;
+    let Packer { mut config, large, large_hashes, .. } = packer;
+    let claim_folder = format!("inputs-{}", &hex::encode(Sha256::digest(large_hashes.to_string()))[..12]);
+    table.insert("sha256".into(), large_hashes.into());
     config.insert(SETTINGS.into(), table.to_string().into_bytes());
-    let claim_folder = format!("inputs-{}", &hex::encode(large_hash.finalize())[..12]);
     let all = config.values().fold(Sha256::new_with_prefix(&claim_folder), Sha256::chain_update);
     Ok(Packed { config, large, claim_folder, sha256: hex::encode(all.finalize()) })
 }

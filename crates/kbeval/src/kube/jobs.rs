@@ -85,7 +85,8 @@ impl Objects<'_> {
                 "ttlSecondsAfterFinished": KEPT_SECONDS,
                 "podFailurePolicy": {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]},
                 "template": {
-                    "metadata": {"labels": self.labels()},
+                    // A template cannot change, so a finished Job never stands for other inputs.
+                    "metadata": {"labels": self.labels(), "annotations": {"kbeval/inputs": self.packed.sha256}},
                     "spec": {
                         "restartPolicy": "Never",
                         "automountServiceAccountToken": false,

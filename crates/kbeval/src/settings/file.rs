@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use kbeval_case::Problem;
 use kbeval_report::Gates;
 use serde::{Deserialize, Deserializer};
+use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
 use super::Settings;
@@ -28,7 +29,9 @@ impl Settings {
             .into());
         }
         let mut settings: Self = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
-        settings.anchor(path.parent().unwrap_or(Path::new("")));
+        let folder = path.parent().unwrap_or(Path::new(""));
+        settings.sha256.iter().try_for_each(|(file, hash)| require_hash(&folder.join(file), hash))?;
+        settings.anchor(folder);
         settings.file = Some(path.into());
         Ok(settings)
     }
@@ -72,6 +75,14 @@ pub(crate) fn read(path: &Path) -> Result<(String, Table), Problem> {
     let text = kbeval_sheet::decode(&bytes, &name).map_err(|error| Problem::new(error.place, error.cause))?;
     let table = toml::from_str(&text).map_err(|error| explain(&error, &text, &name))?;
     Ok((text.to_string(), table))
+}
+
+fn require_hash(file: &Path, hash: &str) -> Result<(), Problem> {
+    let bytes = std::fs::read(file).map_err(|error| Problem::new(file.display(), error))?;
+    if hex::encode(Sha256::digest(bytes)) != hash {
+        return Err(Problem::new(file.display(), "it is not the file that [sha256] names; copy it again"));
+    }
+    Ok(())
 }
 
 /// A model is a folder beside the settings if there is one, and otherwise a name on the hub.

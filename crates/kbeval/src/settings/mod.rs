@@ -68,6 +68,8 @@ pub struct Settings {
     pub target: TargetSettings,
     /// Model judges, by name.
     pub judges: BTreeMap<String, JudgeSettings>,
+    /// The hash that each of some files must have. Pods check their copies on the claim by it.
+    pub(crate) sha256: BTreeMap<PathBuf, String>,
     /// The file that these were loaded from.
     #[serde(skip)]
     pub(crate) file: Option<PathBuf>,

@@ -85,3 +85,37 @@ async fn async_works_on_one_thread() {
 async fn async_works_on_many_threads() {
     async_assistants_work().await;
 }
+
+/// It takes over a built-in check, and fails every reply.
+struct Replacing(&'static str);
+
+impl kbeval::score::Scorer for Replacing {
+    fn name(&self) -> &str {
+        "strict"
+    }
+
+    fn score(&self, _: &kbeval::Case, _: &kbeval::Reply) -> Verdict {
+        Verdict::fail("never")
+    }
+
+    fn replaces(&self) -> Option<&str> {
+        Some(self.0)
+    }
+}
+
+#[test]
+fn a_scorer_that_replaces_a_check_decides_only_if_it_is_meant_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let suite = || suite(&folder).assistant(|_| Ok("30 days"));
+    assert!(!suite().scorer(Replacing("grounding")).run().unwrap().ships());
+    suite().advisory_scorer(Replacing("grounding")).run().unwrap().assert_ships();
+    assert!(suite().advisory_scorer(Replacing("answer")).run().unwrap_err().to_string().contains("cannot be advisory"));
+}
+
+#[test]
+fn a_closure_cannot_be_isolated() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut suite = suite(&folder).assistant(|_| Ok("30 days"));
+    suite.settings_mut().target.isolate = true;
+    assert!(suite.run().unwrap_err().to_string().contains("`isolate`"));
+}

@@ -106,3 +106,13 @@ fn a_preference_counts_only_if_it_survives_the_swap() {
     assert_eq!(judged(|_| Ok("first")), [0, 0, 1, 0]);
     assert_eq!(judged(|_| Err(TargetError::failed("down"))), [0, 0, 0, 1]);
 }
+
+#[test]
+fn a_correction_leaves_a_users_own_check_called_behavior() {
+    let folder = tempfile::tempdir().unwrap();
+    let own = kbeval::score::from_fn("behavior", |_, _| kbeval::Verdict::fail("rude"));
+    let suite = suite(&folder).assistant(|_| Ok(IN_OTHER_WORDS)).advisory_scorer(own);
+    let evaluation = corrected(suite, &format!("trash,{IN_OTHER_WORDS},yes,,,"), &folder).unwrap();
+    let score = evaluation.run().results().unwrap().next().unwrap().unwrap().outputs.remove(0).score;
+    assert!(score.pass && !score.checks["behavior"].passed());
+}

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kbeval::run::{Run, Shard};
+use kbeval::score::{Entailment, EntailmentError, EntailmentModel, Pair};
 use kbeval::target::TargetError;
 use kbeval::{Case, Kube, Reply, Request, Suite, Target};
 use proptest::prelude::*;
@@ -165,6 +166,34 @@ fn merging_names_each_shard_that_it_refuses() {
     assert!(!root.path().join("merged").exists());
 }
 
+/// It stands for one model on a processor with these kernels.
+struct OnProcessor(&'static str);
+
+impl EntailmentModel for OnProcessor {
+    fn weigh(&self, pairs: &[Pair]) -> Result<Vec<Entailment>, EntailmentError> {
+        Ok(vec![Entailment::new(1.0, 0.0, 0.0); pairs.len()])
+    }
+
+    fn describe(&self) -> Value {
+        json!({"model": "one", "kernels": self.0})
+    }
+}
+
+#[test]
+fn merging_warns_of_mixed_processors_and_of_cases_that_did_not_run() {
+    let root = tempfile::tempdir().unwrap();
+    let on = |kernels| suite(cases(2)).contract(kbeval::Contract::meaning()).entailment_model(OnProcessor(kernels));
+    let narrow = shards(&on("narrow"), 2, &root.path().join("narrow"));
+    let wide = shards(&on("wide"), 2, &root.path().join("wide"));
+    for (count, is_warned) in [(2, false), (3, true)] {
+        let (sender, events) = std::sync::mpsc::channel();
+        let merging = suite(cases(count)).on_event(move |event| sender.send(format!("{event:?}")).unwrap());
+        let merged = merging.out(root.path().join("merged")).merge(&[&narrow[0], &wide[1]]).unwrap();
+        assert!(merged.run().manifest().notes.iter().any(|note| note.contains("processors")));
+        assert_eq!(events.try_iter().any(|event| event.contains("other cases")), is_warned);
+    }
+}
+
 fn manifests(target: &str, case_count: usize) -> Result<kbeval::Manifests, kbeval::Error> {
     let root = tempfile::tempdir().unwrap();
     let lines: Vec<String> = cases(case_count).iter().map(|case| serde_json::to_string(case).unwrap()).collect();
@@ -187,6 +216,19 @@ fn pods_get_small_cases_in_the_config_map_and_large_ones_from_the_claim() {
     let large = manifests("command = 'python bot.py'", 5000).unwrap();
     assert_ne!(small.name, large.name);
     assert!(large.run.to_string().len() < 10_000 && large.copies[0].1.ends_with("/0-my_cases.jsonl"));
+    let annotations = |manifests: &kbeval::Manifests| {
+        manifests.merge["items"][1]["spec"]["template"]["metadata"]["annotations"].clone()
+    };
+    assert_ne!(annotations(&small), annotations(&large));
+
+    let pod = tempfile::tempdir().unwrap();
+    let settings = large.run["items"][0]["data"]["kbeval.toml"].as_str().unwrap().replace("/kbeval/inputs/", "");
+    std::fs::write(pod.path().join("kbeval.toml"), settings).unwrap();
+    let lines: Vec<String> = cases(5000).iter().map(|case| serde_json::to_string(case).unwrap()).collect();
+    for (copied, is_whole) in [(4999, false), (5000, true)] {
+        std::fs::write(pod.path().join("0-my_cases.jsonl"), lines[..copied].join("\n")).unwrap();
+        assert_eq!(Suite::load(pod.path().join("kbeval.toml")).is_ok(), is_whole);
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Each preset, against a stream written from its system's documentation.
 
+use std::io::Write;
+use std::net::{Shutdown, TcpListener};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use kbeval::{Reply, Request, Target};
 use proptest::prelude::*;
@@ -186,10 +189,66 @@ fn each_reads_its_stream_and_its_errors() {
 
 #[test]
 fn text_that_was_shown_and_taken_back_is_kept_for_the_canary() {
-    let dify = systems().into_iter().find(|system| system.table.contains("dify")).unwrap();
+    let dify = system("dify");
     let connected = dify.connect();
     assert_eq!(connected.ask(vec![dify.stream(dify.events())]).unwrap().extra["withdrawn"], json!(["Draft"]));
     assert!(connected.ask(vec![dify.stream(&dify.events()[..2])]).unwrap_err().contains("Draft"));
+}
+
+fn system(name: &str) -> System {
+    systems().into_iter().find(|system| system.table.contains(name)).unwrap()
+}
+
+#[test]
+fn a_stream_that_breaks_inside_an_event_keeps_its_text_and_sources() {
+    for name in ["openai = ", "azure-openai"] {
+        let system = system(name);
+        let broken = [system.stream(&system.events()[..2]), b"data: {\"choices\": \xc3".into()];
+        let message = system.connect().ask(broken.into()).unwrap_err();
+        assert!(message.contains(START) && message.contains("[trash.md]"), "{message}");
+    }
+}
+
+#[test]
+fn a_stream_that_is_lost_or_stalls_keeps_its_text_and_is_not_sent_again() {
+    for (stall, cause) in [(0, "connection was lost"), (3, "timeout")] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let table =
+            format!("openai = 'http://{}'\nmodel = 'm'\nstream = true\ntimeout = 1", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            let event = json!({"choices": [{"delta": {"content": START}}]});
+            write!(stream, "HTTP/1.1 200 OK\r\ncontent-length: 9999\r\n\r\ndata: {event}\n\n").unwrap();
+            std::thread::sleep(Duration::from_secs(stall));
+            stream.shutdown(Shutdown::Write).unwrap();
+            std::io::copy(&mut stream, &mut std::io::sink())
+        });
+        let target = against(&table, Vec::new(), &tempfile::tempdir().unwrap()).build_target().unwrap();
+        let message = target.answer(&Request::new("c", "How long?")).unwrap_err().to_string();
+        assert!(message.contains(cause) && message.contains(START), "{message}");
+    }
+}
+
+#[test]
+fn a_search_that_is_not_reported_is_no_empty_search() {
+    let responses = system("openai-responses");
+    let mut events = responses.events().to_vec();
+    events[3]["response"]["output"] = json!([{"type": "message"}]);
+    let reply = responses.connect().ask(vec![responses.stream(&events)]).unwrap();
+    assert_eq!((reply.retrieved, reply.citations), (None, None));
+}
+
+#[test]
+fn azures_citations_are_what_was_picked_of_all_that_was_retrieved() {
+    for name in ["openai = ", "azure-openai"] {
+        let (system, passage) = (system(name), |title: &str| json!({"content": TEXT, "title": title}));
+        let mut events = system.events().to_vec();
+        assert_eq!(system.connect().ask(vec![system.stream(&events)]).unwrap().picked, None);
+        events[0]["choices"][0]["delta"]["context"]["all_retrieved_documents"] =
+            json!([passage("fees.md"), passage("trash.md")]);
+        let reply = system.connect().ask(vec![system.stream(&events)]).unwrap();
+        assert_eq!((reply.retrieved.unwrap().len(), reply.picked.unwrap()[0].document()), (2, Some("trash.md")));
+    }
 }
 
 proptest! {
