@@ -74,7 +74,8 @@ impl SourceName {
             (letters.is_empty() && word.len() < 4) || PIECES.contains(&letters) || EXTENSIONS.contains(&word)
         };
         let own = words(&self.stem);
-        if self.chunk.is_some() || self.query.is_some() || own.is_empty() {
+        let is_version = name.rsplit_once('.').is_some_and(|(_, end)| end.parse::<u32>().is_ok());
+        if self.chunk.is_some() || self.query.is_some() || own.is_empty() || is_version {
             return false;
         }
         let name = percent_decode_str(name).decode_utf8_lossy().to_lowercase();

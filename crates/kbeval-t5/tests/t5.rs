@@ -119,7 +119,9 @@ fn q8_stays_close_to_floats_in_both_engines() {
         let model = loader(&FLAN).precision(Precision::Q8).engine(engine).load().unwrap();
         let got =
             one(&model, Prompt::new(&case.prompt).choices([&case.text]), Decoding::greedy(1)).choice_logprobs[0] as f32;
-        assert!((1e-3..1.0).contains(&(got - want).abs()), "{got} for {want}");
+        // A tenth for each token leaves room for processors that take only 7 bits of a weight.
+        let allowed = 0.1 * case.logprobs.len() as f32;
+        assert!((1e-3..allowed).contains(&(got - want).abs()), "{got} for {want}");
     }
 }
 

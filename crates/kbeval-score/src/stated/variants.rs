@@ -182,7 +182,10 @@ impl Finder<'_> {
         let words: Vec<usize> = core.clone().filter(matters).collect();
         // A figure can stand for its statement. Without one, the few words that are new prove nothing.
         let is_statement = is_statement(phrase, lexicon);
-        let needs_every_word = is_statement && !words.iter().any(|at| phrase.is_number(*at));
+        let has_figure = words.iter().any(|at| phrase.is_number(*at));
+        let needs_every_word = is_statement && !has_figure;
+        let common_words = words.iter().filter(|at| !phrase.tokens[**at].capital).count();
+        let has_roles = !has_figure && (is_statement || common_words >= 3);
         let needed: Vec<usize> = words.iter().copied().filter(|at| needs_every_word || !asked(*at)).collect();
         let joins_clauses = (core.start + 1..core.end).any(|at| phrase.gap(at) >= Gap::Comma);
         let boundary = if is_statement && !joins_clauses { Gap::Comma } else { Gap::Sentence };
@@ -213,7 +216,7 @@ impl Finder<'_> {
             let contradicted =
                 !core.clone().any(|own| negates(phrase, own)) && place.clone().any(|at| negates(text, at));
             let has_agent = |text: &Text, within: &Tokens| within.clone().any(|at| text.key(at) == "by");
-            let swaps_roles = needs_every_word
+            let swaps_roles = has_roles
                 && place.len() <= width
                 && is_turned_round(&latest)
                 && has_agent(phrase, &core) == has_agent(text, &place);

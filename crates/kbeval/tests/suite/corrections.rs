@@ -44,7 +44,8 @@ fn a_correction_of_a_finished_run_is_saved_in_its_folder() {
 #[test]
 fn a_correction_vouches_for_nothing_beside_the_text() {
     let folder = tempfile::tempdir().unwrap();
-    let mut case = trash().with_context(["The trash is kept for 30 days."]);
+    let mut case = trash().with_expected_sources(["trash"]);
+    case.context = vec![kbeval::case::Passage::new("trash", "The trash is kept for 30 days.")];
     case.must_cite = true;
     let (mut miscited, mut cut_off) = (Reply::new("30 days"), Reply::new("30 days"));
     miscited.citations = Some(vec!["nowhere".into()]);
