@@ -92,6 +92,12 @@ impl Run {
         &self.manifest
     }
 
+    /// The same, with one more warning for its reports. Its folder is not changed.
+    pub fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.manifest.add_notes([note.into()]);
+        self
+    }
+
     /// The cases as they were scored.
     pub fn cases(&self) -> &[Case] {
         &self.cases

@@ -38,7 +38,7 @@ lists! {
     Lasting "lasting", Version "version", Ceiling "ceiling", Floor "floor", Earlier "earlier", Later "later",
     Superseded "superseded", Verb "verb", Affirms "affirms", Rejects "rejects", English "english", Foreign "foreign",
     ForeignNegator "foreign_negator", Somebody "somebody", Instructs "instructs", AsksWhich "asks_which",
-    Deferred "deferred", Soft "soft", FollowUp "follow_up",
+    Deferred "deferred", Soft "soft", FollowUp "follow_up", Absolute "absolute",
 }
 
 type Lists = BTreeMap<String, Vec<String>>;

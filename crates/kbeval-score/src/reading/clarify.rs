@@ -21,7 +21,7 @@ impl Cues<'_, '_> {
         let naming = naming.or_else(|| points_back().filter(|ask| self.has_only_pointers(ask) && named_before()));
         // "Are you on iPhone or Android?" asks for the device without the word.
         let by_options = self.asks.iter().find(|ask| self.exchange.normalizer.flexible && self.offers_options(ask));
-        let answered = self.answer_before_asking(first).filter(|_| depends.is_none());
+        let answered = self.answer_before_asking(first).or_else(|| self.absolute_claim()).filter(|_| depends.is_none());
         if let Some(tokens) = answered.or_else(|| self.picked_answer(naming.is_some() || depends.is_some())) {
             return (Shown::Undone { tokens, why: "it gives an answer, and only then asks" }, false);
         }
@@ -64,6 +64,16 @@ impl Cues<'_, '_> {
         };
         let cue = stance.filter(goes_on).or_else(|| lexicon.find(List::Instructs, self.text, before))?;
         Some(self.clause(&cue))
+    }
+
+    /// "Refunds are always free" leaves nothing to ask about.
+    fn absolute_claim(&self) -> Option<Tokens> {
+        let settles_it = |claim: &&Tokens| {
+            self.has(List::Absolute, claim)
+                && !self.has(List::Personal, claim)
+                && self.overlap_with_question(claim).1 > 0
+        };
+        self.claims.iter().find(settles_it).cloned()
     }
 
     /// Whether a question has no subject of its own, as in "Which one do you mean?".

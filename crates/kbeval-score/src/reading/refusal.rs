@@ -139,9 +139,10 @@ impl Cues<'_, '_> {
         let follows_be = || {
             (claim.start.max(at.saturating_sub(2))..at).any(|at| self.exchange.lexicon().is(List::Be, self.text, at))
         };
+        let is_pay = matches!(self.text.key(at.wrapping_sub(1)), "earn" | "earned" | "make" | "paid");
         let is_amount = match self.measure(at) {
             Measure::Date => false,
-            Measure::Count => follows_be(),
+            Measure::Count => is_pay || follows_be(),
             _ => true,
         };
         is_amount && !self.is_in_question(at)

@@ -10,6 +10,7 @@ pub(crate) use self::statement::{Stance, is_sentence, is_statement};
 use crate::grammar::{Lexicon, List};
 use crate::normalizer::Normalizer;
 use crate::text::{Gap, Text, Tokens, same_word};
+use crate::value::splits_amount;
 
 /// What a text does with a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -132,7 +133,8 @@ impl<'a> Finder<'a> {
             && text.gap(tokens.end) <= Gap::Space
             && self.lexicon().is(List::Scale, text, tokens.end);
         let negated = text.gap(tokens.start) <= Gap::Space && matches!(text.key(before), "non" | "minus");
-        !in_code && !scaled && !negated
+        let partial = self.normalizer.flexible && splits_amount(text, tokens, self.lexicon());
+        !in_code && !scaled && !negated && !partial
     }
 
     /// Weighs all the places where a value occurs. One outright denial outweighs any number of mentions.

@@ -120,7 +120,30 @@ impl Scanner<'_> {
         }
     }
 
+    /// Only the case of its "b" tells a rate in bits from one in bytes. "Mb/s" becomes "Mbps", and "MBps" "MB/s".
+    fn data_rate(&mut self, start: usize) -> Option<usize> {
+        let end = start + 4;
+        let [prefix, b, per, s] = self.chars.get(start..end)? else { return None };
+        if !matches!(prefix.c, 'k' | 'm' | 'g') || b.c != 'b' || s.c != 's' || s.capital || is_letter(self.char(end)) {
+            return None;
+        }
+        let (letter, is_cased) = (prefix.c, prefix.capital || prefix.c == 'k');
+        match (b.capital, per.c) {
+            (false, '/') if is_cased => self.emit(&format!("{letter}bps"), start..end, Kind::Word),
+            (true, 'p') => {
+                self.emit(&format!("{letter}b"), start..start + 2, Kind::Word);
+                self.gap = Gap::Space;
+                self.emit("s", start + 2..end, Kind::Word);
+            }
+            _ => return None,
+        }
+        Some(end)
+    }
+
     fn word(&mut self, start: usize) -> usize {
+        if let Some(end) = self.data_rate(start) {
+            return end;
+        }
         let mut end = start + 1;
         if is_unspaced(self.char(start)) {
             end += self.run(end, is_combining_mark);

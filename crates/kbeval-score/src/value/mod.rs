@@ -67,6 +67,20 @@ pub(crate) fn values(text: &Text, lexicon: &Lexicon) -> Vec<Value> {
     found
 }
 
+/// Whether `tokens` hold only part of an amount, as "$120" does of "$120k" and "2 hours" of "2 hours 30 minutes".
+pub(crate) fn splits_amount(text: &Text, tokens: &Tokens, lexicon: &Lexicon) -> bool {
+    // "1 day and 2 hours and" is the most that comes before a last part.
+    const REACH: usize = 6;
+    let is_split = |at: usize| {
+        let (_, first_end) = Quantity::first_part(text, at, lexicon)?;
+        let (_, end) = Quantity::at(text, at, lexicon)?;
+        let has_parts = end > first_end || text.key(at) == "half";
+        let starts_inside = at < tokens.start && text.is_number(tokens.start);
+        Some(has_parts && end > tokens.start && (starts_inside || (at >= tokens.start && end > tokens.end)))
+    };
+    (tokens.start.saturating_sub(REACH)..tokens.end).any(|at| is_split(at) == Some(true))
+}
+
 impl Value {
     /// Whether `given` is this value of a reference, in whatever notation.
     pub(crate) fn is_met_by(&self, given: &Self, leeway: &Leeway) -> bool {

@@ -6,7 +6,7 @@ use crate::support::is_figure;
 use crate::text::{Gap, Text};
 
 /// Units that convert exactly, each with its kind and size. A month is no fixed number of days, so it is apart.
-const MEASURES: [(&str, &str, f64); 23] = [
+const MEASURES: [(&str, &str, f64); 26] = [
     ("ms", "time", 0.001),
     ("second", "time", 1.0),
     ("minute", "time", 60.0),
@@ -30,6 +30,9 @@ const MEASURES: [(&str, &str, f64); 23] = [
     ("mb", "data", 1e3),
     ("gb", "data", 1e6),
     ("tb", "data", 1e9),
+    ("kbps", "bit rate", 1.0),
+    ("mbps", "bit rate", 1e3),
+    ("gbps", "bit rate", 1e6),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -57,15 +60,19 @@ fn measure(name: &str) -> Option<Unit> {
     MEASURES.iter().find(|(own, ..)| *own == name).map(|(_, kind, size)| Unit::Measure { kind, size: *size })
 }
 
-/// A word such as "millions" that follows no number.
+/// The size of a word such as "million" that has no number of its own.
+fn scale_word(text: &Text, at: usize) -> Option<f64> {
+    let power = text.tokens.get(at).filter(|token| token.is_number() && token.scale > 0)?.scale;
+    let size = 10f64.powi(power.into());
+    (text.key(at).parse() == Ok(size)).then_some(size)
+}
+
+/// The scale in which a question asks for its answer, as with "in USD millions".
 pub(super) fn asked_scale(question: &Text, lexicon: &Lexicon) -> Option<f64> {
     (0..question.len()).find_map(|at| {
-        let token = &question.tokens[at];
-        if token.is_number() {
-            let is_bare_word = token.scale > 0 && question.key(at).len() == usize::from(token.scale) + 1;
+        if question.is_number(at) {
             let follows_in = (at.saturating_sub(2)..at).any(|before| question.key(before) == "in");
-            return (is_bare_word && follows_in && question.key(at).starts_with("10"))
-                .then(|| 10f64.powi(token.scale.into()));
+            return scale_word(question, at).filter(|_| follows_in);
         }
         lexicon.number(question.key(at)).filter(|size| *size >= 1000).map(|size| size as f64)
     })
@@ -78,13 +85,22 @@ fn is_close(a: f64, b: f64, allowed: f64) -> bool {
 impl Quantity {
     /// The quantity that starts at `at`, and the token after it.
     pub(super) fn at(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        let (mut quantity, mut end) = Self::first_part(text, at, lexicon)?;
+        while let Some(longer) = quantity.continued(text, end, lexicon) {
+            (quantity, end) = longer;
+        }
+        Some((quantity, end))
+    }
+
+    /// One number and its unit, whatever follows them.
+    pub(super) fn first_part(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
         if !is_figure(text, at, lexicon) {
             return Self::in_words(text, at, lexicon);
         }
         let mut number: f64 = text.key(at).replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())?;
-        let mut scale = 10f64.powi(text.tokens[at].scale.into());
+        let scale = 10f64.powi(text.tokens[at].scale.into());
         let next = |at: usize| if text.gap(at) <= Gap::Space { text.key(at) } else { "" };
-        let (unit, mut end) = match next(at + 1) {
+        let (unit, end) = match next(at + 1) {
             "%" => (Unit::Percent, at + 2),
             sign @ ("$" | "€" | "£" | "¥" | "₹") => (Unit::Money(sign.into()), at + 2),
             "cent" | "¢" => {
@@ -97,28 +113,65 @@ impl Quantity {
                 None => (Unit::None, at + 1),
             },
         };
-        // Only after money is "m" a million.
-        let letter = match (next(end), &unit) {
-            ("k", Unit::Money(_) | Unit::None) => 1e3,
-            ("m" | "mm" | "mn", Unit::Money(_)) => 1e6,
-            ("b", Unit::Money(_)) => 1e9,
-            _ => 1.0,
-        };
-        if letter > 1.0 && scale == 1.0 {
-            number *= letter;
-            scale = letter;
-            end += 1;
-        }
         Some((Self { number, scale, unit }, end))
     }
 
-    /// "For a year" and "half an hour", but not "$5 a month".
+    /// This quantity with the further part that starts at `at`, if one does.
+    fn continued(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        if text.gap(at) > Gap::Space {
+            return None;
+        }
+        self.with_scale_letter(text, at)
+            .or_else(|| self.and_a_half(text, at))
+            .or_else(|| self.and_shorter_period(text, at, lexicon))
+    }
+
+    /// "$120k". Only after money is "m" a million.
+    fn with_scale_letter(&self, text: &Text, at: usize) -> Option<(Self, usize)> {
+        let scale = match (text.key(at), &self.unit) {
+            ("k", Unit::Money(_) | Unit::None) => 1e3,
+            ("m" | "mm" | "mn", Unit::Money(_)) => 1e6,
+            ("b", Unit::Money(_)) => 1e9,
+            _ => return None,
+        };
+        (self.scale == 1.0).then(|| (Self { number: self.number * scale, scale, unit: self.unit.clone() }, at + 1))
+    }
+
+    /// "Two hours and a half", "two and a half hours" and "two and a half million".
+    fn and_a_half(&self, text: &Text, at: usize) -> Option<(Self, usize)> {
+        if [text.key(at), text.key(at + 1), text.key(at + 2)] != ["and", "a", "half"] {
+            return None;
+        }
+        let (number, end) = (self.number + self.scale / 2.0, at + 3);
+        let awaits_unit = self.unit == Unit::None && text.gap(end) <= Gap::Space;
+        Some(match (measure(text.key(end)), scale_word(text, end)) {
+            (Some(unit), _) if awaits_unit => (Self { number, scale: self.scale, unit }, end + 1),
+            (_, Some(scale)) if awaits_unit => (Self { number: number * scale, scale, unit: Unit::None }, end + 1),
+            _ => (Self { number, ..self.clone() }, end),
+        })
+    }
+
+    /// "2 hours 30 minutes" and "1 year and 6 months", counted in the shorter unit.
+    fn and_shorter_period(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        let Unit::Measure { kind: kind @ ("time" | "months"), size } = self.unit else { return None };
+        let start = at + usize::from(text.key(at) == "and");
+        let (rest, end) = text.is_number(start).then(|| Self::first_part(text, start, lexicon))??;
+        let Unit::Measure { kind: rest_kind, size: rest_size } = rest.unit else { return None };
+        let is_remainder = rest_kind == kind && rest_size < size && rest.number * rest_size < size;
+        is_remainder.then(|| (Self { number: self.number * size / rest_size + rest.number, ..rest }, end))
+    }
+
+    /// "For a year", "half an hour" and "half a million", but not "$5 a month".
     fn in_words(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
         let is_article = |at: usize| matches!(text.key(at), "a" | "an");
         let starts_a_period = text.gap(at) >= Gap::Clause || lexicon.is(List::Lasting, text, at.wrapping_sub(1));
         let (number, name) = match text.key(at) {
+            "half" if is_article(at + 1) && scale_word(text, at + 2).is_some() => {
+                let (whole, end) = Self::first_part(text, at + 2, lexicon)?;
+                return Some((Self { number: whole.number / 2.0, ..whole }, end));
+            }
             "half" if is_article(at + 1) => (0.5, at + 2),
-            "a" | "an" if starts_a_period && text.key(at + 2) != "and" => (1.0, at + 1),
+            "a" | "an" if starts_a_period => (1.0, at + 1),
             _ => return None,
         };
         let unit =

@@ -66,6 +66,8 @@ impl HttpBuilder {
 
     /// Where one of [`Reply::FIELDS`] lies in the response, as a JSONPath. Once any is given, only those are read.
     ///
+    /// [`Reply::FIELDS`]: kbeval_case::Reply::FIELDS
+    ///
     /// `retrieved_id`, `retrieved_text`, `retrieved_source` and `retrieved_score` are paths within each retrieved
     /// item, and likewise for `picked` and `citations`.
     pub fn reply_field(self, field: impl Into<String>, path: impl Into<String>) -> Self {

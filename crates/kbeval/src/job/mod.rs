@@ -49,11 +49,11 @@ impl Suite {
             let corrections = self.settings.load_corrections()?;
             let own_cases = self.cases_sha256();
             let mut run = kbeval_run::merge(shards, out)?;
-            if own_cases.is_some_and(|own| own != run.manifest().cases_sha256) {
-                self.listener.warn("the shards ran other cases than the settings name, and only theirs are gated");
-            }
             if let Some(corrections) = corrections {
                 run = run.save_corrections(corrections)?;
+            }
+            if own_cases.is_some_and(|own| own != run.manifest().cases_sha256) {
+                run = run.with_note("the shards ran other cases than the settings name, and only theirs are gated");
             }
             let evaluation = self.decide(run)?;
             evaluation.report().save_with_run()?;

@@ -109,6 +109,17 @@ fn a_shard_never_ships_even_when_it_is_rescored_or_the_only_one() {
 }
 
 #[test]
+fn the_decision_says_when_the_shards_ran_other_cases() {
+    let root = tempfile::tempdir().unwrap();
+    let folders = shards(&suite(cases(2)), 2, root.path());
+    let is_warned = [2, 3].map(|count| {
+        let merged = suite(cases(count)).out(root.path().join("merged")).merge(&folders).unwrap();
+        merged.decision().warnings.iter().any(|warning| warning.contains("other cases"))
+    });
+    assert_eq!(is_warned, [false, true]);
+}
+
+#[test]
 fn an_empty_shard_has_no_report() {
     let root = tempfile::tempdir().unwrap();
     let suite = suite(cases(1));
