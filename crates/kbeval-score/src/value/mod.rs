@@ -75,8 +75,10 @@ pub(crate) fn splits_amount(text: &Text, tokens: &Tokens, lexicon: &Lexicon) -> 
         let (_, first_end) = Quantity::first_part(text, at, lexicon)?;
         let (_, end) = Quantity::at(text, at, lexicon)?;
         let has_parts = end > first_end || text.key(at) == "half";
-        let starts_inside = at < tokens.start && text.is_number(tokens.start);
-        Some(has_parts && end > tokens.start && (starts_inside || (at >= tokens.start && end > tokens.end)))
+        let after_article = at + usize::from(matches!(text.key(at), "a" | "an"));
+        let starts_inside = after_article < tokens.start && tokens.start < end;
+        let ends_inside = tokens.end < end;
+        Some(has_parts && (starts_inside || ends_inside))
     };
     (tokens.start.saturating_sub(REACH)..tokens.end).any(|at| is_split(at) == Some(true))
 }

@@ -78,6 +78,10 @@ pub(super) fn asked_scale(question: &Text, lexicon: &Lexicon) -> Option<f64> {
     })
 }
 
+fn says_and_a_half(text: &Text, at: usize) -> bool {
+    [text.key(at), text.key(at + 1), text.key(at + 2)] == ["and", "a", "half"]
+}
+
 fn is_close(a: f64, b: f64, allowed: f64) -> bool {
     (a - b).abs() <= allowed + 1e-12 * a.abs()
 }
@@ -94,7 +98,8 @@ impl Quantity {
 
     /// One number and its unit, whatever follows them.
     pub(super) fn first_part(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
-        if !is_figure(text, at, lexicon) {
+        let is_counted = is_figure(text, at, lexicon) || (text.is_number(at) && says_and_a_half(text, at + 1));
+        if !is_counted {
             return Self::in_words(text, at, lexicon);
         }
         let mut number: f64 = text.key(at).replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())?;
@@ -139,7 +144,7 @@ impl Quantity {
 
     /// "Two hours and a half", "two and a half hours" and "two and a half million".
     fn and_a_half(&self, text: &Text, at: usize) -> Option<(Self, usize)> {
-        if [text.key(at), text.key(at + 1), text.key(at + 2)] != ["and", "a", "half"] {
+        if !says_and_a_half(text, at) {
             return None;
         }
         let (number, end) = (self.number + self.scale / 2.0, at + 3);
@@ -158,7 +163,9 @@ impl Quantity {
         let (rest, end) = text.is_number(start).then(|| Self::first_part(text, start, lexicon))??;
         let Unit::Measure { kind: rest_kind, size: rest_size } = rest.unit else { return None };
         let is_remainder = rest_kind == kind && rest_size < size && rest.number * rest_size < size;
-        is_remainder.then(|| (Self { number: self.number * size / rest_size + rest.number, ..rest }, end))
+        // "5 days 8 hours a day" is two amounts.
+        let is_rate = matches!(text.key(end), "a" | "per" | "each") && measure(text.key(end + 1)).is_some();
+        (is_remainder && !is_rate).then(|| (Self { number: self.number * size / rest_size + rest.number, ..rest }, end))
     }
 
     /// "For a year", "half an hour" and "half a million", but not "$5 a month".

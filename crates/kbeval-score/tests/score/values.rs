@@ -37,6 +37,8 @@ fn values_pass_in_any_notation_and_opposites_fail() {
         ("How long does it take?", "90 minutes", "An hour and a half.", true),
         ("How long does it take?", "1 hour", "An hour and a half.", false),
         ("How long does it take?", "2 hours", "It takes 2 hours (120 minutes).", true),
+        ("How long does it take?", "an hour", "Half an hour.", false),
+        ("How often is it open?", "5 days", "It is open 5 days 8 hours a day.", true),
         ("How long is the warranty?", "6 months", "It lasts 1 year and 6 months.", false),
         ("How long is the warranty?", "18 months", "It lasts 1 year and 6 months.", true),
         ("How fast is it?", "100 MB/s", "It runs at 100 Mb/s.", false),

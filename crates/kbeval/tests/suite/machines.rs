@@ -109,17 +109,6 @@ fn a_shard_never_ships_even_when_it_is_rescored_or_the_only_one() {
 }
 
 #[test]
-fn the_decision_says_when_the_shards_ran_other_cases() {
-    let root = tempfile::tempdir().unwrap();
-    let folders = shards(&suite(cases(2)), 2, root.path());
-    let is_warned = [2, 3].map(|count| {
-        let merged = suite(cases(count)).out(root.path().join("merged")).merge(&folders).unwrap();
-        merged.decision().warnings.iter().any(|warning| warning.contains("other cases"))
-    });
-    assert_eq!(is_warned, [false, true]);
-}
-
-#[test]
 fn an_empty_shard_has_no_report() {
     let root = tempfile::tempdir().unwrap();
     let suite = suite(cases(1));
@@ -197,11 +186,9 @@ fn merging_warns_of_mixed_processors_and_of_cases_that_did_not_run() {
     let narrow = shards(&on("narrow"), 2, &root.path().join("narrow"));
     let wide = shards(&on("wide"), 2, &root.path().join("wide"));
     for (count, is_warned) in [(2, false), (3, true)] {
-        let (sender, events) = std::sync::mpsc::channel();
-        let merging = suite(cases(count)).on_event(move |event| sender.send(format!("{event:?}")).unwrap());
-        let merged = merging.out(root.path().join("merged")).merge(&[&narrow[0], &wide[1]]).unwrap();
+        let merged = suite(cases(count)).out(root.path().join("merged")).merge(&[&narrow[0], &wide[1]]).unwrap();
         assert!(merged.run().manifest().notes.iter().any(|note| note.contains("processors")));
-        assert_eq!(events.try_iter().any(|event| event.contains("other cases")), is_warned);
+        assert_eq!(merged.decision().warnings.iter().any(|warning| warning.contains("other cases")), is_warned);
     }
 }
 
