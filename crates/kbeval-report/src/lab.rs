@@ -33,7 +33,7 @@ pub fn tables(run: &Run) -> Result<Document, RunError> {
         if forced { ", every reply made to begin with a label" } else { "" },
     ));
     document.paragraph(
-        "The method is the study's, but its cases, prompt and precision (8-bit ONNX) differ from these. \
+        "The method is the study's, but its cases, prompt and weights (8-bit ONNX) differ from these. \
          So the published figures are there for comparison, and are no target.",
     );
 

@@ -1,6 +1,5 @@
 //! The parts that the text and the page share, so that both say the same.
 
-use kbeval_run::Run;
 use kbeval_score::Stage;
 use kbeval_stats::Rate;
 
@@ -14,7 +13,8 @@ fn line(name: &str, rate: impl Into<Option<Rate>>, remark: &str) -> Line {
     (name.into(), rate.into(), remark.into())
 }
 
-pub(super) fn scope(run: &Run) -> String {
+pub(super) fn scope(report: &Report<'_>) -> String {
+    let run = &report.run;
     let manifest = run.manifest();
     let isolation = match (&manifest.generation.target["kind"], &manifest.generation.target["isolated"]) {
         (_, serde_json::Value::Bool(true)) => ", isolated",
@@ -22,8 +22,15 @@ pub(super) fn scope(run: &Run) -> String {
         _ => "",
     };
     let (cases, repeats) = (count(run.cases().len(), "case"), count(manifest.generation.repeats, "repeat"));
+    // With groups of unlike sizes, a rate is not its count over its total.
+    let units = report.summary.overall.pass.units as usize;
+    let groups = if units < run.cases().len() {
+        format!(" in {} of equal weight", count(units, "group"))
+    } else {
+        String::new()
+    };
     format!(
-        "{cases}, {repeats}, against {}, begun {}, judged by the `{}` rules{isolation}.",
+        "{cases}{groups}, {repeats}, against {}, begun {}, judged by the \"{}\" rules{isolation}.",
         format::clip(&explain::target(run), 80),
         format::moment(&manifest.started_at),
         manifest.scoring.contract.name,

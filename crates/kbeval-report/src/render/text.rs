@@ -33,7 +33,7 @@ fn opening(report: &Report<'_>, is_shown: impl Fn(&GateResult) -> bool) -> Docum
     let mut document = Document::default();
     document.heading(report.decision.headline());
     let passed = rate(&report.summary.overall.pass);
-    document.paragraph(format!("Passed: {passed}, with a 95% interval in brackets. {}", parts::scope(&report.run)));
+    document.paragraph(format!("Passed: {passed}, with a 95% interval in brackets. {}", parts::scope(report)));
     parts::warnings(report).iter().for_each(|warning| document.paragraph(warning));
     let gates = report.decision.gates.iter().filter(|gate| is_shown(gate));
     document.table(

@@ -120,3 +120,12 @@ fn the_summary_counts_by_hand() {
     assert_eq!((latency.p50, latency.unknown, cost.total, cost.unknown), (200.0, 2, 1.0, 6));
     assert!(text(&saved.0, Format::Markdown).contains("search missed terms; it returned faq"));
 }
+
+#[test]
+fn a_rate_that_weighs_groups_says_so() {
+    let mut set = cases(4);
+    set[1..].iter_mut().for_each(|case| case.group = Some("rewordings".into()));
+    let Saved(run, _folder) = run(set, 1, |case, _| reply(case > 0));
+    let printed = text(&run, Format::Text);
+    assert!(printed.contains("3/4 50.0%") && printed.contains("4 cases in 2 groups of equal weight"), "{printed}");
+}

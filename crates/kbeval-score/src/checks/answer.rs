@@ -8,13 +8,15 @@ use crate::stated::{Found, Stance, Withheld, is_sentence};
 use crate::subject::Subject;
 use crate::{Decider, Status, Verdict};
 
+const OTHER_WORDS: &str = "; rules cannot judge other words for it";
+
 pub(super) fn check(subject: &Subject<'_>) -> Verdict {
     let exchange = &subject.exchange;
     let by_rule = by_rule(exchange);
     let Some(model) = subject.model else { return by_rule };
     match meaning::states_any(model, exchange, &exchange.case.answers, Purpose::Answer) {
         Some(verdict) => verdict.overruling(Decider::Model, by_rule),
-        None => Verdict { kind: None, ..by_rule },
+        None => standing(exchange, by_rule),
     }
 }
 
@@ -52,8 +54,17 @@ pub(super) fn is_beyond_rules(exchange: &Exchange<'_>, reference: &str, found: &
 }
 
 pub(super) fn beyond_rules(failure: Verdict) -> Verdict {
-    let reason = format!("{}; rules cannot judge other words for it", failure.reason);
+    let reason = [&failure.reason, OTHER_WORDS].concat();
     Verdict { reason, ..failure }.with_unsure(true).with_kind(Verdict::BEYOND_RULES)
+}
+
+/// The rules' verdict where the model has no say. It is not beyond them, so its reason says what they went by.
+pub(super) fn standing(exchange: &Exchange<'_>, by_rule: Verdict) -> Verdict {
+    let reason = match by_rule.reason.strip_suffix(OTHER_WORDS) {
+        Some(failure) => format!("{failure}; {}", meaning::why_not_asked(exchange)),
+        None => by_rule.reason,
+    };
+    Verdict { reason, kind: None, ..by_rule }
 }
 
 /// Whether some extracts hold an answer and every required fact; `None` when that cannot be told.

@@ -2,7 +2,7 @@
 
 use kbeval_case::list_items;
 
-use super::answer::{beyond_rules, is_beyond_rules};
+use super::answer::{beyond_rules, is_beyond_rules, standing};
 use crate::exchange::{Exchange, quote};
 use crate::meaning::{self, Purpose};
 use crate::stated::{Finder, Found, Withheld, is_statement};
@@ -15,8 +15,7 @@ pub(super) fn all_stated(subject: &Subject<'_>) -> Verdict {
     let by_rule: Vec<Verdict> = facts.iter().map(|fact| fact_by_rule(exchange, fact)).collect();
     let Some(model) = subject.model else { return together(&by_rule) };
     let by_model = |(fact, by_rule): (&[String], &Verdict)| {
-        meaning::states_any(model, exchange, fact, Purpose::Fact)
-            .unwrap_or_else(|| Verdict { kind: None, ..by_rule.clone() })
+        meaning::states_any(model, exchange, fact, Purpose::Fact).unwrap_or_else(|| standing(exchange, by_rule.clone()))
     };
     let by_model: Vec<Verdict> = facts.chunks(1).zip(&by_rule).map(by_model).collect();
     together(&by_model).overruling(Decider::Model, together(&by_rule))

@@ -1,6 +1,6 @@
 //! Whether a reply means what a reference does.
 
-use super::premise::{Sentence, joined};
+use super::premise::{Sentence, joined, statements};
 use super::reference::{Reference, Said};
 use super::yes_or_no::affirmation;
 use super::{log_odds, weigh};
@@ -59,6 +59,11 @@ pub(crate) fn states_any(
     references.retain(|reference| !reference.parts.is_empty());
     let weighing = Weighing { model, said: &said, purpose };
     weighing.verdict(references).unwrap_or_else(|error| Some(Verdict::error(error.to_string())))
+}
+
+/// Why [`states_any`] left a reference that the rules did not find to them.
+pub(crate) fn why_not_asked(exchange: &Exchange<'_>) -> &'static str {
+    if statements(exchange).is_empty() { "it states nothing" } else { "a figure, or the yes or no, does not match" }
 }
 
 struct Weighing<'a, 'e> {

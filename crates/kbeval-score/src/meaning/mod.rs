@@ -10,7 +10,7 @@ mod premise;
 mod reference;
 mod yes_or_no;
 
-pub(crate) use self::answers::{Purpose, states_any};
+pub(crate) use self::answers::{Purpose, states_any, why_not_asked};
 pub(crate) use self::behaviors::shows;
 pub(crate) use self::claims::{makes_none, supports};
 use crate::{Entailment, EntailmentError, EntailmentModel, Pair};

@@ -51,6 +51,13 @@ fn no_model_clears_a_figure_a_stance_or_a_leak() {
 }
 
 #[test]
+fn a_failure_that_the_model_had_no_say_in_gives_the_rules_reason() {
+    let reason = |text| score(AGREES, &case("The duty is $25 a parcel."), text).checks["answer"].reason.clone();
+    assert!(reason("The duty is $52 a parcel.").ends_with("a figure, or the yes or no, does not match"));
+    assert!(reason("Which parcel?").ends_with("it states nothing"));
+}
+
+#[test]
 fn a_missing_or_broken_model_never_falls_back_to_rules() {
     assert!(matches!(Rubric::new(Contract::meaning()), Err(RubricError::NoModel)));
     for model in [Always(None), Always(Some([f64::NAN; 3]))] {

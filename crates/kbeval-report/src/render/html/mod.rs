@@ -145,7 +145,7 @@ pub(crate) fn report(report: &Report<'_>, mut out: impl Write) -> Result<(), Rep
     let mut gates: Vec<_> = decision.gates.iter().zip(1..).collect();
     gates.sort_by_key(|(gate, _)| gate.verdict == crate::GateVerdict::Held);
     let context = json!({
-        "release": decision.release, "word": word, "why": why, "scope": visible(&parts::scope(&report.run)),
+        "release": decision.release, "word": word, "why": why, "scope": visible(&parts::scope(report)),
         "warnings": parts::warnings(report),
         "gates": gates.iter().map(|(gate, number)| json!([visible(&gate.gate), gate.verdict, visible(&gate.reason), number])).collect::<Value>(),
         "outcomes": bars(parts::outcomes(summary), outcome_link),
