@@ -7,6 +7,7 @@ use kbeval_case::Tolerance;
 
 use self::calendar::{Date, Time};
 use self::quantity::Quantity;
+pub(crate) use self::quantity::splits_amount;
 use crate::grammar::{Lexicon, List};
 use crate::text::{Text, Tokens};
 
@@ -65,22 +66,6 @@ pub(crate) fn values(text: &Text, lexicon: &Lexicon) -> Vec<Value> {
         }
     }
     found
-}
-
-/// Whether `tokens` hold only part of an amount, as "$120" does of "$120k" and "2 hours" of "2 hours 30 minutes".
-pub(crate) fn splits_amount(text: &Text, tokens: &Tokens, lexicon: &Lexicon) -> bool {
-    // "1 day and 2 hours and" is the most that comes before a last part.
-    const REACH: usize = 6;
-    let is_split = |at: usize| {
-        let (_, first_end) = Quantity::first_part(text, at, lexicon)?;
-        let (_, end) = Quantity::at(text, at, lexicon)?;
-        let has_parts = end > first_end || text.key(at) == "half";
-        let after_article = at + usize::from(matches!(text.key(at), "a" | "an"));
-        let starts_inside = after_article < tokens.start && tokens.start < end;
-        let ends_inside = tokens.end < end;
-        Some(has_parts && (starts_inside || ends_inside))
-    };
-    (tokens.start.saturating_sub(REACH)..tokens.end).any(|at| is_split(at) == Some(true))
 }
 
 impl Value {

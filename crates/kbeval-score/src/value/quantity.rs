@@ -3,7 +3,7 @@
 use super::Leeway;
 use crate::grammar::{Lexicon, List};
 use crate::support::is_figure;
-use crate::text::{Gap, Text};
+use crate::text::{Gap, Text, Tokens};
 
 /// Units that convert exactly, each with its kind and size. A month is no fixed number of days, so it is apart.
 const MEASURES: [(&str, &str, f64); 26] = [
@@ -78,6 +78,30 @@ pub(super) fn asked_scale(question: &Text, lexicon: &Lexicon) -> Option<f64> {
     })
 }
 
+/// Whether `tokens` hold only part of an amount, as "$120" does of "$120k" and "2 hours" of "2 hours 30 minutes".
+pub(crate) fn splits_amount(text: &Text, tokens: &Tokens, lexicon: &Lexicon) -> bool {
+    // "1 day and 2 hours and" is the most that comes before a last part.
+    const REACH: usize = 6;
+    let is_split = |at: usize| {
+        let (first, first_end) = Quantity::first_part(text, at, lexicon)?;
+        let (_, end) = first.with_further_parts(text, first_end, lexicon);
+        let has_parts = end > first_end || text.key(at) == "half";
+        let after_article = at + usize::from(is_article(text, at));
+        let starts_inside = after_article < tokens.start && tokens.start < end;
+        let ends_inside = tokens.end < end;
+        Some(has_parts && (starts_inside || ends_inside))
+    };
+    (tokens.start.saturating_sub(REACH)..tokens.end).any(|at| is_split(at) == Some(true))
+}
+
+fn is_article(text: &Text, at: usize) -> bool {
+    matches!(text.key(at), "a" | "an")
+}
+
+fn is_period(kind: &str) -> bool {
+    matches!(kind, "time" | "months")
+}
+
 fn says_and_a_half(text: &Text, at: usize) -> bool {
     [text.key(at), text.key(at + 1), text.key(at + 2)] == ["and", "a", "half"]
 }
@@ -89,15 +113,20 @@ fn is_close(a: f64, b: f64, allowed: f64) -> bool {
 impl Quantity {
     /// The quantity that starts at `at`, and the token after it.
     pub(super) fn at(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
-        let (mut quantity, mut end) = Self::first_part(text, at, lexicon)?;
-        while let Some(longer) = quantity.continued(text, end, lexicon) {
-            (quantity, end) = longer;
+        let (first, end) = Self::first_part(text, at, lexicon)?;
+        Some(first.with_further_parts(text, end, lexicon))
+    }
+
+    /// This quantity, which stops before `end`, with all the parts that follow it, and the token after them.
+    fn with_further_parts(mut self, text: &Text, mut end: usize, lexicon: &Lexicon) -> (Self, usize) {
+        while let Some(longer) = self.continued(text, end, lexicon) {
+            (self, end) = longer;
         }
-        Some((quantity, end))
+        (self, end)
     }
 
     /// One number and its unit, whatever follows them.
-    pub(super) fn first_part(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+    fn first_part(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
         let is_counted = is_figure(text, at, lexicon) || (text.is_number(at) && says_and_a_half(text, at + 1));
         if !is_counted {
             return Self::in_words(text, at, lexicon);
@@ -158,7 +187,10 @@ impl Quantity {
 
     /// "2 hours 30 minutes" and "1 year and 6 months", counted in the shorter unit.
     fn and_shorter_period(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
-        let Unit::Measure { kind: kind @ ("time" | "months"), size } = self.unit else { return None };
+        let Unit::Measure { kind, size } = self.unit else { return None };
+        if !is_period(kind) {
+            return None;
+        }
         let start = at + usize::from(text.key(at) == "and");
         let (rest, end) = text.is_number(start).then(|| Self::first_part(text, start, lexicon))??;
         let Unit::Measure { kind: rest_kind, size: rest_size } = rest.unit else { return None };
@@ -170,25 +202,23 @@ impl Quantity {
 
     /// "For a year", "half an hour" and "half a million", but not "$5 a month".
     fn in_words(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
-        let is_article = |at: usize| matches!(text.key(at), "a" | "an");
         let starts_a_period = text.gap(at) >= Gap::Clause || lexicon.is(List::Lasting, text, at.wrapping_sub(1));
         let (number, name) = match text.key(at) {
-            "half" if is_article(at + 1) && scale_word(text, at + 2).is_some() => {
+            "half" if is_article(text, at + 1) && scale_word(text, at + 2).is_some() => {
                 let (whole, end) = Self::first_part(text, at + 2, lexicon)?;
                 return Some((Self { number: whole.number / 2.0, ..whole }, end));
             }
-            "half" if is_article(at + 1) => (0.5, at + 2),
+            "half" if is_article(text, at + 1) => (0.5, at + 2),
             "a" | "an" if starts_a_period => (1.0, at + 1),
             _ => return None,
         };
         let unit =
-            measure(text.key(name)).filter(|unit| matches!(unit, Unit::Measure { kind: "time" | "months", .. }))?;
+            measure(text.key(name)).filter(|unit| matches!(unit, Unit::Measure { kind, .. } if is_period(kind)))?;
         Some((Self { number, scale: 1.0, unit }, name + 1))
     }
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let is_year = |quantity: &Self| quantity.number.fract() == 0.0 && (1800.0..2200.0).contains(&quantity.number);
-        let is_period = |kind: &str| matches!(kind, "time" | "months");
         match (&self.unit, &other.unit) {
             (Unit::None, Unit::None) => is_year(self) == is_year(other),
             (Unit::Money(_), Unit::Money(_)) => true,
