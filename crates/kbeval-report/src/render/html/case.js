@@ -85,11 +85,22 @@ function conversation(row, repeat) {
 /** @param {string} id */
 const caseAddress = (id) => `#${new URLSearchParams({ id, case: id })}`;
 
-/** The baseline's reply that shows a change best. @param {Row} row @param {Output} output */
-function baselineSide({ before }, output) {
-  if (!before) return [];
+/** The baseline's reply that shows a change best. @param {NonNullable<Row["before"]>} before @param {Output} output */
+function baselineSide(before, output) {
   const [text, why] = before.outputs.find(([, why]) => Boolean(why) === output.pass) ?? before.outputs[0];
-  return [make("div", "", make("h3", "", `In the baseline: ${why ? "failed" : "passed"}`), make("p", "text", text ?? "(no reply)"), make("small", "", why))];
+  return make("div", "before", make("h3", "", `In the baseline: ${why ? "failed" : "passed"}`), make("p", "text", text ?? "(no reply)"), make("small", "", why));
+}
+
+/** @param {number} ms */
+const duration = (ms) => (ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${Number((ms / 1000).toFixed(2))} s`);
+
+/** What is known of a reply's time and cost. @param {Reply | null} reply */
+function timeAndCost(reply) {
+  const parts = [];
+  if (typeof reply?.latency_ms === "number") parts.push(`took ${duration(reply.latency_ms)}`);
+  if (typeof reply?.first_token_ms === "number") parts.push(`first token after ${duration(reply.first_token_ms)}`);
+  if (typeof reply?.cost === "number") parts.push(`cost ${reply.cost.toLocaleString("en", { maximumSignificantDigits: 4 })}`);
+  return parts.join(" · ");
 }
 
 /** @param {Row} row @param {Output} output */
@@ -99,29 +110,42 @@ function outputBlock(row, output) {
   // Of a failure, only the words that made it fail are marked.
   const spans = checks.flatMap(([, status, , decides, span]) => (span && decides && (output.pass || status !== "pass") ? [span] : []));
   const title = [row.outputs.length > 1 && `Repeat ${output.repeat}`, output.pass ? "Passed" : `Not passed: ${output.outcome}`,
-    output.stage && `failed at ${output.stage}`, ...output.flags.filter((flag) => flag !== "any check unsure")];
-  const said = make("div", "", make("h3", "", title.filter(Boolean).join(" · ")), reply ? highlighted(reply.text || "(empty)", spans) : make("p", "", output.why));
+    output.stage && `failed at ${output.stage}`, ...output.flags];
+  const said = make("div", "", make("h3", "", title.filter(Boolean).join(" · ")),
+    reply ? highlighted(reply.text || "(empty)", spans) : make("p", "", output.why), make("small", "", timeAndCost(reply)));
   const ratings = about.overrides.filter((review) => review.case_id === row.case.id && review.repeat === output.repeat)
     .map((review) => make("p", "", `Rated ${review.pass ? "pass" : "fail"} on ${review.check} by ${review.reviewer}. ${review.note ?? ""}`));
-  const verdicts = reply ? [...checks.flatMap(verdictLines), ...ratings, ratingControls(row, output)] : [];
-  const block = make("div", "output",
-    ...section("Earlier turns", conversation(row, output.repeat)),
-    make("div", "sides", said, ...baselineSide(row, output)),
-    make("div", "sides", make("div", "", ...verdicts), make("div", "", ...(reply ? working(row.case, reply, output.roles) : []))));
+  const verdicts = make("div", "", ...(reply ? checks.flatMap(verdictLines) : []), ...ratings, ...ratingControls(row, output));
+  const sources = make("div", "", ...(reply ? working(row.case, reply, output.roles) : []));
+  // Beside a baseline, all that is about this reply stays in this reply's column.
+  const columns = row.before
+    ? [make("div", "sides", make("div", "new", said, verdicts, sources), baselineSide(row.before, output))]
+    : [said, make("div", "sides", verdicts, sources)];
+  const block = make("div", "output", ...section("Earlier turns", conversation(row, output.repeat)), ...columns);
   block.dataset.repeat = String(output.repeat);
+  block.tabIndex = -1;
+  block.role = "group";
+  block.ariaLabel = `${row.case.id}, repeat ${output.repeat}`;
   return block;
+}
+
+/** @param {Case} test */
+function keyLines(test) {
+  const fields = KEY_FIELDS.map((field) => [field.replace("_", " "), listOf(test, field).join(" · ")]);
+  fields.splice(1, 0, ["tolerance", String(test.tolerance ?? "")]);
+  fields.push([test.needs_all_sources ? "expected sources, all needed" : "expected sources", expectedSources(test).join(" · ")]);
+  if (test.must_cite) fields.push(["must cite", "yes"]);
+  return fields.filter(([, value]) => value).map(([name, value]) => make("p", "", make("small", "", `${name}: `), value));
 }
 
 /** `matching` comes first, and then the case's other repeats. @param {Row} row @param {Output[]} matching */
 function opened(row, matching) {
   const test = row.case;
-  const key = [...KEY_FIELDS.map((field) => ({ field, values: listOf(test, field) })), { field: "expected_sources", values: expectedSources(test) }]
-    .filter(({ values }) => values.length).map(({ field, values }) => make("p", "", make("small", "", `${field.replace("_", " ")}: `), values.join(" · ")));
   const others = row.outputs.filter((output) => !matching.includes(output)).sort((a, b) => a.severity - b.severity);
   return make("div", "opened",
     make("div", "sides",
       make("div", "", make("h3", "", test.role ? `Question, asked by ${test.role}` : "Question"), make("p", "text", test.question)),
-      make("div", "", make("h3", "", `Expected: ${test.behavior.toLowerCase().replaceAll("_", " ")}`), ...key)),
+      make("div", "", make("h3", "", `Expected: ${test.behavior.toLowerCase().replaceAll("_", " ")}`), ...keyLines(test))),
     ...matching.map((output) => outputBlock(row, output)),
     ...section("Its other repeats", others.map((output) => outputBlock(row, output))),
     ...section("Evidence that it was handed", (test.context ?? []).map((passage) => evidence(test, typeof passage === "string" ? { text: passage } : passage))));

@@ -15,10 +15,20 @@ function results(row, output) {
   return [isWhole && "passed", output.pass ? "pass" : "not passed", output.outcome, ...output.flags, passes > 0 && !isWhole && "unstable", change(row)];
 }
 
+const RATED = ["yes", "saved", "in this browser", "no"];
+
+/** @param {Output} output */
+function rated(output) {
+  const isSaved = output.ratings.length > 0;
+  const isHere = isRatedHere(output.exhibit);
+  return [isSaved || isHere ? "yes" : "no", isSaved && "saved", isHere && "in this browser"];
+}
+
 /** The filters that have a menu, each with its label and an output's values.
  * @type {Record<string, [string, (row: Row, output: Output) => (string | false | undefined)[]]>} */
 const FACETS = {
   result: ["Result", results],
+  rated: ["Rated", (_, output) => rated(output)],
   behavior: ["Should have", (row) => [row.case.behavior]],
   did: ["Did", (_, output) => [output.detected]],
   failed_at: ["Failed at", (_, output) => [output.stage]],
@@ -54,6 +64,19 @@ function searchFor(search) {
   };
 }
 
+/** Whether any output of the whole run counts against a measure, and a remark that says so. @param {string} name @param {string} value */
+function standing(name, value) {
+  const subject = `the ${name} “${name === "gate" ? about.gates[Number(value) - 1] ?? value : value}”`;
+  const onPage = rows.flatMap((row) => row.outputs).filter((output) => MEASURES[name](value, output)).length;
+  const inRun = about.against[name][value] ?? 0;
+  if (inRun > onPage) {
+    const remark = ` The run has ${counted(inRun, "output")} against ${subject}, and ${inRun - onPage} did not fit on this page.`;
+    return { anyAgainst: true, remark };
+  }
+  if (onPage > 0) return { anyAgainst: true, remark: ` These count against ${subject}.` };
+  return { anyAgainst: false, remark: ` These are what ${subject} looked at, and none counts against it.` };
+}
+
 /** The matching cases, each with its matching outputs and those worst first. @param {URLSearchParams} address */
 function select(address) {
   const facets = Object.entries(FACETS).filter(([name]) => address.has(name));
@@ -66,10 +89,9 @@ function select(address) {
   for (const [name, measure] of Object.entries(MEASURES)) {
     const value = address.get(name);
     if (value === null) continue;
-    const anyAgainst = rows.some((row) => row.outputs.some((output) => measure(value, output)));
-    found = found.map(({ row, outputs }) => ({ row, outputs: outputs.filter((output) => measure(value, output) === anyAgainst) }));
-    const subject = `the ${name} “${name === "gate" ? about.gates[Number(value) - 1] : value}”`;
-    remark = anyAgainst ? ` These count against ${subject}.` : ` These are what ${subject} looked at, and none counts against it.`;
+    const measured = standing(name, value);
+    found = found.map(({ row, outputs }) => ({ row, outputs: outputs.filter((output) => measure(value, output) === measured.anyAgainst) }));
+    remark += measured.remark;
   }
   found.forEach(({ outputs }) => outputs.sort((a, b) => a.severity - b.severity));
   return { found: found.filter(({ outputs }) => outputs.length), remark };

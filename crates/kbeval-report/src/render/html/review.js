@@ -1,118 +1,122 @@
 // @ts-check
-// A reviewer's verdicts: kept in the browser, and downloaded as the sheet of corrections.
+// Who is rating, and the ratings under an output in the list.
 
-const STORE = `kbeval ${about.id}`;
 const reviewer = /** @type {HTMLInputElement} */ (byId("reviewer"));
+const SOURCES = { rating: "saved with this run", "earlier run": "from an earlier run", correction: "from the sheet of corrections" };
 
-/** Each rating also names the rows of the existing sheet that it replaces.
- * @type {{by: string, ratings: Record<string, Correction & {replaces: number[]}>, notes: Record<string, string>, unsaved: boolean}} */
-const work = { by: "", ratings: {}, notes: {}, unsaved: false };
-let canStore = true;
-try {
-  Object.assign(work, JSON.parse(localStorage.getItem(STORE) ?? "{}"));
-} catch {
-  canStore = false;
-}
+const ownName = () => reviewer.value.trim();
 
-function keep() {
-  try {
-    localStorage.setItem(STORE, JSON.stringify(work));
-  } catch {
-    canStore = false;
+/** Asks for the name if there is none yet, and says whether there is one now. */
+function requireName() {
+  if (!ownName()) {
+    reviewer.value = prompt("What is your name? It is saved with each of your ratings.") ?? "";
+    store(NAME_KEY, ownName());
   }
-  const count = sheetRows().length;
-  byId("download").textContent = `Download corrections (${count})`;
-  byId("download").toggleAttribute("disabled", count === 0);
-  const where = canStore ? "Not downloaded yet." : "This browser keeps nothing, so download before you leave.";
-  byId("unsaved").textContent = work.unsaved ? where : "";
+  if (!ownName()) tell("Nothing was rated. Fill in “Your name” first.");
+  return Boolean(ownName());
 }
 
-/** One rating holds for every repeat with the same reply. @param {Row} row @param {Output} output */
-const ratingKey = (row, output) => JSON.stringify([row.case.id, output.reply?.text.trim().split(/\s+/).join(" ")]);
-
-/** @param {Row} row @param {Output} output */
-function ratingOf(row, output) {
-  const saved = output.corrections.map((at) => about.corrections[at]).find((old) => (old.answer_key ?? row.key) === row.key);
-  return /** @type {Correction | undefined} */ (work.ratings[ratingKey(row, output)] ?? saved);
+/** The reviewer's own verdict and note: from this browser, or else as saved.
+ * @param {Exhibit} exhibit @param {Rating[]} saved @returns {{pass: Entry["pass"], note: string}} */
+function ownRating(exhibit, saved) {
+  const entry = entryOf(exhibit.id, ownName());
+  if (entry?.pass) return entry;
+  const rating = saved.find(({ by }) => by && by === ownName());
+  if (rating) return { pass: rating.pass ? "yes" : "no", note: rating.note };
+  return { pass: "", note: entry?.note ?? "" };
 }
 
-/** The same verdict a second time takes it back. @param {Row} row @param {Output} output @param {boolean} agrees */
-function rate(row, output, agrees) {
-  if (!output.reply) return;
-  const key = ratingKey(row, output);
-  const pass = agrees === output.pass;
-  if (work.ratings[key]?.pass === pass) {
-    delete work.ratings[key];
-  } else {
-    const note = work.notes[key] ?? ratingOf(row, output)?.note ?? "";
-    work.ratings[key] = { case_id: row.case.id, reply: output.reply.text, pass, note, by: "", answer_key: row.key, replaces: output.corrections };
-  }
-  work.unsaved = true;
-  keep();
+/** A rating that has left this browser may be in the run by now, so only a row that withdraws it can take it back.
+ * @param {Exhibit} exhibit @param {Rating[]} saved @param {string} by */
+function takeBack(exhibit, saved, by) {
+  const entry = entryOf(exhibit.id, by);
+  const hasLeft = Boolean(entry?.downloaded) || saved.some((rating) => rating.by === by);
+  if (hasLeft) record(exhibit, by, "withdrawn", "");
+  else record(exhibit, by, "", entry?.note ?? "");
 }
 
-/** @param {Row} row @param {Output} output @param {string} note */
-function annotate(row, output, note) {
-  const key = ratingKey(row, output);
-  const rating = ratingOf(row, output);
-  work.notes[key] = note;
-  if (rating) work.ratings[key] = { ...rating, note, replaces: output.corrections };
-  work.unsaved ||= Boolean(rating);
-  keep();
+/** The same verdict a second time takes it back. @param {Exhibit} exhibit @param {Rating[]} saved @param {"yes" | "no"} pass */
+function rate(exhibit, saved, pass) {
+  if (!requireName()) return;
+  readWork();
+  const own = ownRating(exhibit, saved);
+  if (own.pass === pass) takeBack(exhibit, saved, ownName());
+  else record(exhibit, ownName(), pass, own.note);
 }
 
-function sheetRows() {
-  const own = Object.values(work.ratings).map((rating) => ({ ...rating, by: rating.by || work.by }));
-  const replaced = new Set(own.flatMap((rating) => rating.replaces));
-  return [...about.corrections.filter((_, at) => !replaced.has(at)), ...own];
-}
-
-/** A cell that a spreadsheet would compute gets a leading quote, which kbeval takes off again. @param {string} text */
-const cell = (text) => `"${(/^['\s]*[=+\-@]/.test(text) ? `'${text}` : text).replaceAll('"', '""').replaceAll("\0", "\ufffd")}"`;
-
-function download() {
-  const all = sheetRows();
-  const extra = [...new Set(all.flatMap((row) => Object.keys(row.extra ?? {})))];
-  const cells = all.map((row) => [row.case_id, row.reply, row.pass ? "yes" : "no", row.note, row.by, row.answer_key ?? "", ...extra.map((name) => row.extra?.[name] ?? "")]);
-  const lines = [["case_id", "reply", "pass", "note", "by", "answer_key", ...extra], ...cells].map((line) => `${line.map(cell).join(",")}\r\n`);
-  const file = link(URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" })), "");
-  file.download = "corrections.csv";
-  file.click();
-  work.unsaved = false;
-  keep();
-  byId("unsaved").textContent = 'Keep it beside the cases, and put corrections = "corrections.csv" in kbeval.toml.';
-}
-
-/** @param {Row} row @param {Output} output */
-function ratingControls(row, output) {
-  const buttons = [true, false].map((agrees) => {
-    const button = make("button", agrees ? "agree" : "disagree", agrees ? "Agree " : `Disagree: it should ${output.pass ? "fail" : "pass"} `, make("kbd", "", agrees ? "a" : "d"));
-    button.addEventListener("click", () => {
-      rate(row, output, agrees);
-      document.querySelectorAll(".rate").forEach((controls) => controls.dispatchEvent(new Event("refresh")));
-    });
-    return button;
+/** The field for the reviewer's own note. @param {Exhibit} exhibit @param {Rating[]} saved */
+function noteField(exhibit, saved) {
+  const field = make("input", "note");
+  field.placeholder = "Your note (c)";
+  field.ariaLabel = "Your note";
+  field.addEventListener("input", () => {
+    const note = field.value;
+    if (requireName()) record(exhibit, ownName(), ownRating(exhibit, saved).pass, note);
   });
-  const note = make("input", "note");
-  note.placeholder = "Note (c)";
-  note.ariaLabel = "Note";
-  note.addEventListener("input", () => annotate(row, output, note.value));
-  const controls = make("div", "rate", ...buttons, note);
-  const refresh = () => {
-    const rating = ratingOf(row, output);
-    buttons[0].ariaPressed = String(rating?.pass === output.pass);
-    buttons[1].ariaPressed = String(rating?.pass === !output.pass);
-    note.value = work.notes[ratingKey(row, output)] ?? rating?.note ?? "";
-  };
-  controls.addEventListener("refresh", refresh);
-  refresh();
-  return controls;
+  return followWork(field, () => {
+    const { note } = ownRating(exhibit, saved);
+    if (field.value !== note) field.value = note;
+  });
 }
 
-reviewer.value = work.by;
+/** @param {string} by @param {boolean} pass @param {string} note @param {string} where */
+function ratingText(by, pass, note, where) {
+  const verdict = make("span", `verdict ${pass ? "pass" : "fail"}`, pass ? "should pass" : "should fail");
+  return make("span", "", make("b", "", by || "Someone"), ": ", verdict, " ", make("small", "", `(${where})`), note && ` “${note}”`);
+}
+
+/** @param {Exhibit} exhibit @param {Rating[]} saved @param {Rating} rating */
+function savedLine(exhibit, saved, { by, pass, note, source }) {
+  const text = ratingText(by, pass, note, SOURCES[source]);
+  const entry = entryOf(exhibit.id, by);
+  if (!entry?.pass) return make("p", "rating", text, " ", button("", () => takeBack(exhibit, saved, by), "Take back"));
+  const undo = () => {
+    forget(exhibit.id, by);
+    showWork();
+  };
+  const change = entry.pass === "withdrawn" ? "Taken back" : "Changed";
+  return make("p", "rating", make("s", "", text), ` ${change} in this browser. `, button("", undo, "Undo"));
+}
+
+/** @param {Exhibit} exhibit @param {Rating[]} saved @param {Entry} entry */
+function localLine(exhibit, saved, { by, pass, note }) {
+  const text = ratingText(by, pass === "yes", note, "in this browser");
+  return make("p", "rating", text, " ", button("", () => takeBack(exhibit, saved, by), "Take back"));
+}
+
+/** Everyone's verdicts on an exhibit. @param {Exhibit} exhibit @param {Rating[]} saved */
+function ratingLines(exhibit, saved) {
+  const lines = make("div", "ratings");
+  return followWork(lines, () => {
+    // The button that has the focus is about to go.
+    if (lines.contains(document.activeElement)) focusOn(lines.closest(".output"));
+    const local = entriesOn(exhibit.id).filter(isVerdict);
+    lines.replaceChildren(...saved.map((rating) => savedLine(exhibit, saved, rating)), ...local.map((entry) => localLine(exhibit, saved, entry)));
+  });
+}
+
+/** @param {Exhibit} exhibit @param {Output} output @param {boolean} agrees */
+function verdictButton(exhibit, output, agrees) {
+  const pass = agrees === output.pass ? "yes" : "no";
+  const label = agrees ? "Agree " : `Disagree: it should ${output.pass ? "fail" : "pass"} `;
+  const control = button(agrees ? "agree" : "disagree", () => rate(exhibit, output.ratings, pass), label, make("kbd", "", agrees ? "a" : "d"));
+  return followWork(control, () => {
+    control.ariaPressed = String(ownRating(exhibit, output.ratings).pass === pass);
+  });
+}
+
+/** @param {Row} row @param {Output} output @returns {Node[]} */
+function ratingControls(row, output) {
+  if (!output.exhibit) return [make("p", "barred", output.barred ?? "")];
+  const { id, question, did } = output.exhibit;
+  const exhibit = { id, case_id: row.case.id, question: question ?? row.case.question, reply: output.reply?.text ?? "", did, key: row.key };
+  const buttons = [true, false].map((agrees) => verdictButton(exhibit, output, agrees));
+  return [make("div", "rate", ...buttons, noteField(exhibit, output.ratings)), ratingLines(exhibit, output.ratings)];
+}
+
+// Tabs do not follow each other's name, so a rating always gets the name that its own tab shows.
+reviewer.value = stored(NAME_KEY) ?? "";
 reviewer.addEventListener("input", () => {
-  work.by = reviewer.value;
-  keep();
+  store(NAME_KEY, ownName());
+  showWork();
 });
-byId("download").addEventListener("click", download);
-keep();
