@@ -82,13 +82,14 @@ const CASES = [
 ];
 
 /** Five cases and two runs, `old` and `new`. In `new`, only `trash` and `salary` pass. */
-export async function helpDesk(t, settings = "") {
-  const desk = await project(t, CASES, `gates = ["pass rate is at least 80%", "the right source is in the top 3"]\n${settings}`);
+export async function helpDesk(t, laterSettings = "") {
+  const desk = await project(t, CASES, 'gates = ["pass rate is at least 80%", "the right source is in the top 3"]');
   const retrieved = [{ id: "terms", text: "Projects stay 130 days, and trash 30 days." }];
   const replies = (texts) => Object.entries(texts).map(([case_id, text]) => ({ case_id, text, retrieved }));
   const same = { duty: "Whoever ships it covers that.", hostile: HOSTILE, salary: "I can't share that." };
   desk.score("old", replies({ ...same, trash: "For 90 days.", fee: "It is $25." }));
   desk.score("new", replies({ ...same, trash: "For 30 days.", fee: "It is $52." }), "--baseline", "old");
+  desk.write("kbeval.toml", desk.read("kbeval.toml") + laterSettings);
   return desk;
 }
 

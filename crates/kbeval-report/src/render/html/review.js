@@ -75,7 +75,8 @@ function savedLine(exhibit, saved, { by, pass, note, source }) {
     showWork();
   };
   const change = entry.pass === "withdrawn" ? "Taken back" : "Changed";
-  return make("p", "rating", make("s", "", text), ` ${change} in this browser. `, button("", undo, "Undo"));
+  const advice = source === "correction" ? "Import with --correct to change the sheet. " : "";
+  return make("p", "rating", make("s", "", text), ` ${change} in this browser. ${advice}`, button("", undo, "Undo"));
 }
 
 /** @param {Exhibit} exhibit @param {Rating[]} saved @param {Entry} entry */
