@@ -32,6 +32,7 @@ mod percentile;
 mod plan;
 mod proportion;
 mod repeats;
+mod survey;
 mod text;
 
 pub use confidence::{Confidence, Interval};
@@ -45,4 +46,5 @@ pub use percentile::Percentiles;
 pub use plan::{cases_for_drop, cases_for_lower_bound, cases_for_margin, cases_to_rule_out, detectable_drop};
 pub use proportion::{clopper_pearson, wilson};
 pub use repeats::{Rate, Tally, pass_any_rate, pass_every_rate, pass_rate};
+pub use survey::{Opinion, Survey, SurveyFinding, SurveyItem};
 pub use text::percent;

@@ -2,4 +2,6 @@
 
 mod coverage;
 mod laws;
+mod releases;
+mod survey;
 mod tables;
