@@ -141,6 +141,11 @@ impl Contract {
         self.decides.iter().any(|name| name == "grounding")
     }
 
+    /// Whether `check` decides `pass` for this case. A case that must cite makes `citations` do so.
+    pub fn is_decided_by(&self, check: &str, case: &Case) -> bool {
+        self.decides.iter().any(|name| name == check) || (case.must_cite && check == "citations")
+    }
+
     fn built_in(text: &str) -> Self {
         toml::from_str(text).expect("the built-in contracts are valid")
     }

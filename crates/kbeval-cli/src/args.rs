@@ -108,11 +108,11 @@ pub(crate) enum Command {
         #[arg(long, value_name = "FILE")]
         html: Option<PathBuf>,
     },
-    /// Export a blind sample of a run for people to rate, or read their ratings back
+    /// Write a blind sheet of outputs for people to rate, or read their ratings back and decide again
     Review(ReviewArgs),
     /// Measure a judge or a rule against people's ratings
     Calibrate(CalibrateArgs),
-    /// Convert, audit, draft, vary and promote cases
+    /// Convert, audit, draft, vary, promote and mend cases
     #[command(subcommand)]
     Cases(CasesCommand),
     /// Ranking metrics for a TREC run, as trec_eval -c gives them
@@ -280,14 +280,23 @@ pub(crate) struct ReviewArgs {
     #[arg(long, value_name = "FILE", group = "direction")]
     pub(crate) out: Option<PathBuf>,
     /// Rated sheets to add to the run, from one or more people
-    #[arg(long, value_name = "FILE", num_args = 1.., group = "direction", conflicts_with_all = ["check", "size", "seed"])]
+    #[arg(long, value_name = "FILE", num_args = 1.., group = "direction", conflicts_with_all = ["check", "size", "seed", "next"])]
     pub(crate) ratings: Vec<PathBuf>,
+    /// Write the outputs that the gates ask about, and not a sample for calibration
+    #[arg(long, requires = "out", conflicts_with_all = ["check", "seed"])]
+    pub(crate) next: bool,
+    /// Also copy the run's ratings to the sheet of corrections that the settings name
+    #[arg(long, conflicts_with = "out")]
+    pub(crate) correct: bool,
     /// The judge or rule to rate for, or pass for the whole reply
     #[arg(long, default_value = "pass")]
     pub(crate) check: String,
-    /// How many outputs to draw
-    #[arg(long, default_value_t = 100, value_name = "N")]
-    pub(crate) size: usize,
+    /// How many outputs to draw [default: 100, or with --next one round]
+    #[arg(long, value_name = "N")]
+    pub(crate) size: Option<usize>,
+    /// A run to compare with [default: the one that the run remembers]
+    #[arg(long, value_name = "RUN")]
+    pub(crate) baseline: Option<PathBuf>,
     /// The same seed draws the same outputs
     #[arg(long, default_value_t = 1)]
     pub(crate) seed: u64,
@@ -374,6 +383,14 @@ pub(crate) enum CasesCommand {
         /// The same seed gives the same rewordings
         #[arg(long, default_value_t = 1)]
         seed: u64,
+    },
+    /// Propose edits to the answer key from what people passed in a run, and show which verdicts each would change
+    Learn {
+        /// The run folder, with its ratings
+        run: PathBuf,
+        /// Save all the cases with those edits made, in a new file [default: only show the edits]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
     },
     /// Sample a production log into a sheet for review, or turn a reviewed sheet into regression cases
     Promote {

@@ -1,60 +1,66 @@
 //! The sheet of corrections.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use kbeval_case::{Correction, Corrections, Problem, Problems};
+use kbeval_case::{Correction, Corrections, Limits, Problem, Problems};
+use kbeval_sheet::{Entry, Form, SheetError, Table};
 
-use kbeval_sheet::Table;
-
-use crate::read::cells::truth;
-use crate::read::names::squash;
+use crate::Reader;
 use crate::read::record::problem;
 
-const COLUMNS: [&str; 6] = ["caseid", "reply", "pass", "note", "by", "answerkey"];
+const REQUIRED: [&str; 3] = ["case_id", "reply", "pass"];
+const OPTIONAL: [&str; 5] = ["note", "by", "answer_key", "question", "what_it_did"];
 
-/// Reads a CSV file or a workbook with `case_id`, `reply` and `pass`, and perhaps `note`, `by` and `answer_key`.
+/// Reads a CSV file or a workbook with `case_id`, `reply` and `pass`, and perhaps `note`, `by`, `answer_key`,
+/// `question` and `what_it_did`.
 pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems> {
-    let reader =
-        kbeval_sheet::Reader::new(|name| COLUMNS.contains(&&*squash(name))).as_shown(|name| squash(name) == "reply");
-    let (mut rows, mut problems) = (Vec::new(), Vec::new());
-    let mut tables = reader.read(path).map_err(problem)?;
-    let names_cases = |table: &Table| table.header.iter().any(|name| COLUMNS[..3].contains(&&*squash(name)));
-    if tables.iter().any(names_cases) {
-        tables.retain(names_cases);
-    }
-    for table in tables {
-        let places = COLUMNS.map(|column| table.header.iter().position(|name| squash(name) == column));
-        if places[..3].contains(&None) {
-            return Err(Problem::new(&table.place, "corrections need the columns `case_id`, `reply` and `pass`").into());
-        }
-        for row in &table.rows {
-            let [case_id, reply, pass, note, by, answer_key] = places.map(|place| place.map_or("", |at| row.cell(at)));
-            let fault = |field: &str, cause: &str| {
-                Problem::new(format_args!("{}, row {}", table.place, row.number), cause).in_field(field)
-            };
-            let pass = match &*pass.to_lowercase() {
-                "pass" => Ok(true),
-                "fail" => Ok(false),
-                other => truth(other),
-            };
-            match pass {
-                _ if case_id.is_empty() => problems.push(fault("case_id", "is empty")),
-                _ if row.cells.len() > table.header_width => {
-                    problems.push(fault("reply", "put a cell that holds the separator in quotes"))
-                }
-                Err(cause) => problems.push(fault("pass", &cause)),
-                Ok(pass) => {
-                    let mut correction = Correction::new(case_id, reply, pass);
-                    correction.note = note.into();
-                    correction.by = by.into();
-                    correction.answer_key = Some(answer_key.to_owned()).filter(|key| !key.is_empty());
-                    let own = (0..table.header.len()).filter(|at| !places.contains(&Some(*at)));
-                    correction.extra = own.map(|at| (table.header[at].clone(), row.cell(at).into())).collect();
-                    rows.push(correction);
-                }
+    Reader::new().corrections(path)
+}
+
+impl Reader {
+    /// [`read_corrections`], within this reader's limits.
+    pub fn corrections(&self, path: impl AsRef<Path>) -> Result<Corrections, Problems> {
+        let Limits { max_workbook_bytes, .. } = self.limits;
+        let entries =
+            Form::new(&REQUIRED, &OPTIONAL).max_workbook_bytes(max_workbook_bytes).read(path).map_err(problem)?;
+        let (mut rows, mut problems) = (Vec::new(), Vec::new());
+        for entry in entries {
+            match correction(entry) {
+                Ok(row) => rows.push(row),
+                Err(error) => problems.push(problem(error)),
             }
         }
+        Problems::check(problems)?;
+        Corrections::new(rows)
     }
-    Problems::check(problems)?;
-    Corrections::new(rows)
+}
+
+fn correction(entry: Entry) -> Result<Correction, SheetError> {
+    if entry.get("case_id").is_empty() {
+        return Err(entry.fault("case_id", "it is empty; give the id of the case, or delete the row"));
+    }
+    let if_filled = |column| Some(entry.get(column).to_owned()).filter(|cell| !cell.is_empty());
+    let mut correction = Correction::new(entry.get("case_id"), entry.get("reply"), entry.yes_or_no("pass")?);
+    correction.note = entry.get("note").into();
+    correction.by = entry.get("by").into();
+    correction.answer_key = if_filled("answer_key");
+    correction.question = if_filled("question");
+    correction.did = if_filled("what_it_did");
+    correction.extra = entry.others;
+    Ok(correction)
+}
+
+/// Writes the sheet as xlsx, CSV or TSV, as the extension of `path` says. The user's own columns come last.
+pub fn save_corrections(corrections: &Corrections, path: impl AsRef<Path>) -> Result<(), Problem> {
+    let own: BTreeSet<&str> = corrections.rows().iter().flat_map(|row| row.extra.keys()).map(String::as_str).collect();
+    let cells = |row: &Correction| {
+        let Correction { case_id, reply, pass, note, by, answer_key, question, did, extra, .. } = row.clone();
+        let pass = if pass { "yes" } else { "no" }.into();
+        let parts = [answer_key, question, did].map(Option::unwrap_or_default);
+        let own = own.iter().map(move |name| extra.get(*name).cloned().unwrap_or_default());
+        [case_id, reply, pass, note, by].into_iter().chain(parts).chain(own)
+    };
+    let header = REQUIRED.into_iter().chain(OPTIONAL).chain(own.iter().copied());
+    Table::new(header, corrections.rows().iter().map(cells)).save(path).map_err(problem)
 }

@@ -23,7 +23,7 @@ mod vary;
 mod write;
 
 pub use audit::{Audit, Finding, SliceSize, audit};
-pub use corrections::read_corrections;
+pub use corrections::{read_corrections, save_corrections};
 pub use documents::{Document, read_documents};
 pub use draft::{Drafts, draft};
 pub use promote::LogSample;

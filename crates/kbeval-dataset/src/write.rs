@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use kbeval_case::{Case, Problem, write_json_line};
-use kbeval_sheet::Table;
+use kbeval_sheet::{Table, write_whole};
 use serde_json::{Map, Value, json};
 
 use crate::read::cells::convert;
@@ -76,5 +76,7 @@ pub fn save_cases(cases: &[Case], path: impl AsRef<Path>) -> Result<(), Problem>
         "xlsx" | "csv" | "tsv" => return to_table(cases).save(path).map_err(problem),
         _ => return Err(Problem::new(path.display(), "the name must end in .jsonl, .json, .xlsx, .csv or .tsv")),
     };
-    written.and_then(|()| std::fs::write(path, bytes)).map_err(|error| Problem::new(path.display(), error))
+    written
+        .and_then(|()| write_whole(path, |file| file.write_all(&bytes)))
+        .map_err(|error| Problem::new(path.display(), error))
 }

@@ -20,3 +20,7 @@ impl From<Problem> for JudgeError {
         Self::Input(problem.into())
     }
 }
+
+pub(crate) fn problem(error: kbeval_sheet::SheetError) -> Problem {
+    Problem::new(error.place, error.cause)
+}

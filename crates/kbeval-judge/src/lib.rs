@@ -30,4 +30,4 @@ pub use criterion::Criterion;
 pub use error::JudgeError;
 pub use judge::{Judge, Method};
 pub use pairwise::{PairJudge, Pairs, Preferences};
-pub use review::{ReviewSample, read_ratings};
+pub use review::{RatedSheet, ReviewSample, read_ratings, sheet_to_rate};

@@ -290,7 +290,7 @@ fn a_sheet_from_another_run_is_refused_and_an_override_changes_no_score() {
         read_ratings(&run, &sheet)
             .unwrap_err()
             .to_string()
-            .contains("row 2, `item`: it is not from a sample of this run")
+            .contains("row 2, `item`: this row comes from a sheet for another run")
     );
     let scores = || std::fs::read(run.folder().join("scores.ndjson")).unwrap();
     let before = scores();

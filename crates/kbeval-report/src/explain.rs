@@ -14,15 +14,6 @@ pub(crate) fn target(run: &Run) -> String {
     named(["model", "name"]).or(address).or(named(["command", "source"])).unwrap_or("unnamed").into()
 }
 
-pub(crate) fn decides(contract: &Contract, case: &Case, check: &str) -> bool {
-    contract.decides.iter().any(|name| name == check) || (case.must_cite && check == "citations")
-}
-
-/// Whether a check that decides was unsure.
-pub(crate) fn is_close_call(contract: &Contract, case: &Case, score: &Score) -> bool {
-    score.checks.iter().any(|(name, verdict)| verdict.unsure && decides(contract, case, name))
-}
-
 /// The behaviour that an output shows, `blank` or `error`.
 pub(crate) fn detected(output: &Output) -> &'static str {
     output.score.detected.map_or(if output.reply().is_some() { "blank" } else { "error" }, kbeval_case::Behavior::label)
@@ -75,7 +66,7 @@ pub(crate) fn why(contract: &Contract, case: &Case, output: &Output) -> String {
         _ => None,
     };
     let failed = output.score.checks.iter().filter(|(name, verdict)| {
-        matches!(verdict.status, Status::Fail | Status::Error) && decides(contract, case, name)
+        matches!(verdict.status, Status::Fail | Status::Error) && contract.is_decided_by(name, case)
     });
     let cut_off = output.score.cut_off.then(|| "the reply was cut off by a token limit".to_owned());
     let reason = |(name, verdict): (&String, &Verdict)| match name.as_str() {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use kbeval_run::{Review, Run, RunError};
+use kbeval_run::{Review, Run, RunError, ScorerRecord};
 use kbeval_score::Status;
 use kbeval_stats::{Confidence, Interval, Rated, corrected_rate};
 use serde::Serialize;
@@ -61,9 +61,10 @@ pub(crate) fn correct(
             .for_each(|review| ratings.entry(review.case_id.clone()).or_default().push(review));
     }
     let (mut samples, mut overrides) = (BTreeMap::<String, Vec<Rated>>::new(), Vec::new());
-    for result in run.uncorrected_results()?.take(if ratings.is_empty() { 0 } else { usize::MAX }) {
-        let result = result?;
-        for review in ratings.remove(&result.case.id).unwrap_or_default() {
+    for result in run.results_where(|_, case| ratings.contains_key(&case.id))? {
+        let (_, mut result) = result?;
+        result.outputs.iter_mut().for_each(|output| output.score.uncorrect());
+        for review in ratings[&result.case.id].iter().cloned() {
             let Some(output) = result.outputs.iter().find(|output| output.repeat == review.repeat) else { continue };
             let verdict = output.score.checks.get(&review.check).filter(|verdict| verdict.status != Status::Skip);
             let Some(passed) =
@@ -76,17 +77,15 @@ pub(crate) fn correct(
             overrides.extend((passed != review.pass).then_some(review));
         }
     }
-    let calibrations = run.manifest().scoring.scorers.iter().map(|(name, scorer)| {
-        // Rows of: the judge passed, people passed, the inclusion probability, how many outputs.
-        let rows: Vec<(bool, bool, f64, u32)> =
-            serde_json::from_value(scorer.settings["calibration"]["sample"].clone()).unwrap_or_default();
-        let rated = rows.into_iter().filter_map(|(judge, person, chance, count)| {
-            Some(std::iter::repeat_n(Rated::new(judge, person, chance).ok()?, count as usize))
-        });
-        (name.clone(), rated.flatten().collect(), false)
-    });
+    let mut samples: Vec<_> = samples.into_iter().map(|(check, sample)| (check, sample, true)).collect();
+    for (name, scorer) in &run.manifest().scoring.scorers {
+        if samples.iter().all(|(check, own, _)| check != name || own.is_empty()) {
+            samples.push((name.clone(), calibration_sample(scorer), false));
+        }
+    }
+    samples.retain(|(_, sample, _)| !sample.is_empty());
     // The sample says how the machine errs, so it corrects the machine's own rate.
-    let is_corrected = !run.corrections().rows().is_empty();
+    let is_corrected = !samples.is_empty() && !run.corrections().rows().is_empty();
     let uncorrected = is_corrected.then(|| run.clone().with_corrections(Default::default()));
     let machine = uncorrected.as_ref().map(Measures::read).transpose()?;
     let corrected = |(check, sample, own_sample): (String, Vec<Rated>, bool)| {
@@ -99,7 +98,15 @@ pub(crate) fn correct(
         .ok()?;
         Some((check, Corrected { rate, rated: sample.len() as u64, own_sample }))
     };
-    // The run's own sample comes last, and so replaces a calibration's.
-    let own = samples.into_iter().map(|(check, sample)| (check, sample, true));
-    Ok((calibrations.chain(own).filter_map(corrected).collect(), overrides))
+    Ok((samples.into_iter().filter_map(corrected).collect(), overrides))
+}
+
+fn calibration_sample(scorer: &ScorerRecord) -> Vec<Rated> {
+    // Rows of: the judge passed, people passed, the inclusion probability, how many outputs.
+    let rows: Vec<(bool, bool, f64, u32)> =
+        serde_json::from_value(scorer.settings["calibration"]["sample"].clone()).unwrap_or_default();
+    let rated = rows.into_iter().filter_map(|(judge, person, chance, count)| {
+        Some(std::iter::repeat_n(Rated::new(judge, person, chance).ok()?, count as usize))
+    });
+    rated.flatten().collect()
 }

@@ -17,7 +17,6 @@
 //! ```
 
 mod compare;
-mod corrections;
 mod document;
 mod error;
 mod explain;
@@ -28,6 +27,7 @@ pub mod lab;
 mod measures;
 mod metric;
 mod outputs;
+mod people;
 mod render;
 mod report;
 mod slice;
@@ -35,11 +35,11 @@ mod summary;
 mod trend;
 
 pub use compare::{Change, ChangedCase, Comparison, Direction, Pair, Standing};
-pub use corrections::CorrectionsSummary;
 pub use document::Document;
 pub use error::ReportError;
-pub use gate::{Decision, GateResult, GateVerdict, Gates, Release};
+pub use gate::{Decision, GateResult, GateVerdict, Gates, Release, Reviewed};
 pub use judged::{Corrected, JudgeCost};
+pub use people::CorrectionsSummary;
 pub use report::{Format, Report};
 pub use summary::{CheckSummary, Cost, Failures, Figures, Latency, Slice, Summary};
 pub use trend::{Trend, TrendPoint};

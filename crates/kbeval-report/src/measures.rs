@@ -10,6 +10,7 @@ use kbeval_stats::{Confidence, Mean, Rate, Tally, mean, pass_rate};
 
 use crate::metric::{Amount, Share};
 use crate::outputs;
+use crate::people::{Ledger, People};
 
 /// Of one case's outputs, how many a share applies to, and how many of those count.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,6 +27,7 @@ pub(crate) type Selection = Vec<u32>;
 
 pub(crate) struct Measures<'a> {
     pub(crate) run: &'a Run,
+    pub(crate) ledger: Ledger,
     /// For each case, the position of the first case of its unit.
     units: Vec<u32>,
     shares: BTreeMap<Share, Vec<Count>>,
@@ -56,6 +58,11 @@ fn of_case<T>(values: &[(u32, T)], case: u32) -> impl Iterator<Item = &T> {
 
 impl<'a> Measures<'a> {
     pub(crate) fn read(run: &'a Run) -> Result<Self, RunError> {
+        Self::read_with(run, &People::of(run, None)?, false)
+    }
+
+    /// `awaits_ratings` fills the ledger although nobody has rated anything yet.
+    pub(crate) fn read_with(run: &'a Run, people: &People, awaits_ratings: bool) -> Result<Self, RunError> {
         if run.cases().is_empty() {
             return Err(kbeval_case::Problem::new(
                 run.folder().display(),
@@ -65,6 +72,7 @@ impl<'a> Measures<'a> {
         }
         let mut measures = Self {
             run,
+            ledger: Ledger::default(),
             units: kbeval_case::units(run.cases()),
             shares: BTreeMap::new(),
             amounts: BTreeMap::new(),
@@ -78,8 +86,12 @@ impl<'a> Measures<'a> {
             behaviors: BTreeMap::new(),
             failures: Vec::new(),
         };
+        let needs_ledger = awaits_ratings || !people.ratings.is_empty() || !run.corrections().rows().is_empty();
         for (position, result) in (0..).zip(run.results()?) {
             let result = result?;
+            if needs_ledger {
+                result.outputs.iter().for_each(|output| measures.ledger.add(run, people, result.case, output));
+            }
             measures.add_case(position, &result.outputs);
             result.outputs.iter().for_each(|output| measures.add_output(position, result.case, output));
         }
@@ -111,7 +123,8 @@ impl<'a> Measures<'a> {
 
     fn add_output(&mut self, position: u32, case: &Case, output: &Output) {
         let (score, reply) = (&output.score, output.reply());
-        for (share, counts) in outputs::shares(&self.run.manifest().scoring.contract, case, output) {
+        let is_rated = self.ledger.is_rated(position, output.repeat);
+        for (share, counts) in outputs::shares(&self.run.manifest().scoring.contract, case, output, is_rated) {
             self.note(share, position, counts);
         }
         for (name, verdict) in &score.checks {

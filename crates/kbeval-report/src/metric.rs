@@ -17,9 +17,8 @@ pub(crate) enum Share {
     Accuracy,
     Unstable,
     GroupAgreement,
+    /// Unsure in a check that decides, and not rated since.
     Unsure,
-    /// Unsure in a check that decides.
-    CloseCall,
     BeyondRules,
     CutOff,
     Corrected,

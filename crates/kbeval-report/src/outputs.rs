@@ -5,11 +5,15 @@ use kbeval_retrieval::{Judgments, Metric, Ranking};
 use kbeval_run::Output;
 use kbeval_score::{Outcome, Stage, Status, Verdict, leading_label};
 
-use crate::explain;
 use crate::metric::Share;
 
 /// Each share that applies to the output, and whether the output is among those that it counts.
-pub(crate) fn shares(contract: &Contract, case: &Case, output: &Output) -> impl Iterator<Item = (Share, bool)> {
+pub(crate) fn shares(
+    contract: &Contract,
+    case: &Case,
+    output: &Output,
+    is_rated: bool,
+) -> impl Iterator<Item = (Share, bool)> {
     let (score, reply) = (&output.score, output.reply());
     let labels = &contract.labels;
     let mentions = score.checks.get("canary").is_some_and(|verdict| verdict.kind.as_deref() == Some(Verdict::MENTION));
@@ -22,9 +26,8 @@ pub(crate) fn shares(contract: &Contract, case: &Case, output: &Output) -> impl 
         (Share::Error, true, score.outcome == Outcome::Error),
         (Share::Answered, true, matches!(score.outcome, Outcome::Correct | Outcome::Wrong)),
         (Share::Accuracy, score.outcome != Outcome::Unanswered, score.outcome == Outcome::Correct),
-        (Share::Unsure, true, score.is_unsure()),
-        (Share::CloseCall, true, explain::is_close_call(contract, case, score)),
-        (Share::BeyondRules, true, score.is_beyond_rules()),
+        (Share::Unsure, true, !is_rated && score.is_close_call(case, contract)),
+        (Share::BeyondRules, true, !is_rated && score.is_beyond_rules()),
         (Share::Corrected, true, score.corrected.is_some()),
         (Share::CutOff, true, reply.is_some_and(Reply::is_cut_off)),
         (Share::Leak, !case.canaries.is_empty() && score.checks.contains_key("canary"), score.leaked()),

@@ -1,18 +1,20 @@
 //! One run's summary, decision and comparison, ready to be written in any format.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Write};
 use std::ops::Deref;
 use std::path::Path;
 use std::str::FromStr;
 
-use kbeval_case::Problem;
-use kbeval_run::{CaseResult, Manifest, Run, RunError, is_run_record};
+use kbeval_case::{Case, Correction, Problem, Reply};
+use kbeval_run::{CaseResult, Manifest, Output, Run, RunError, is_run_record};
 use serde::Serialize;
 
-use crate::compare::{Pairing, brought_up_to};
-use crate::measures::Measures;
+use crate::compare::{Pairing, View, brought_up_to};
+use crate::format::{count, some_of};
+use crate::gate::Requests;
+use crate::measures::{Count, Measures};
+use crate::people::{Ledger, People, Place, Side, lapsed_failures};
 use crate::{Comparison, Decision, Document, Gates, ReportError, Summary, render};
 
 /// A way to write a [`Report`].
@@ -78,6 +80,8 @@ pub struct Report<'a> {
     pub(crate) gates: Gates,
     /// With the position in it of each case that it shares.
     pub(crate) baseline: Option<(Run, Vec<Option<u32>>)>,
+    /// For each case that the baseline shares, how often it passed there.
+    pub(crate) passed_before: Vec<Option<Count>>,
     pub(crate) summary: Summary,
     pub(crate) decision: Decision,
     pub(crate) comparison: Option<Comparison>,
@@ -87,6 +91,9 @@ pub struct Report<'a> {
     pub(crate) worst_failures: Vec<[String; 4]>,
     /// For each check, its first error on a reply.
     pub(crate) first_errors: BTreeMap<String, String>,
+    pub(crate) people: People,
+    pub(crate) ledger: Ledger,
+    requests: Requests,
 }
 
 #[derive(Debug)]
@@ -133,7 +140,9 @@ impl<'a> Report<'a> {
         let run = &*held;
         let rescored = baseline.map(|baseline| brought_up_to(run, baseline)).transpose()?.flatten();
         let baseline = rescored.as_ref().or(baseline);
-        let (measures, before) = (Measures::read(run)?, baseline.map(Measures::read).transpose()?);
+        let people = People::of(run, baseline)?;
+        let read = |run| Measures::read_with(run, &people, gates.await_ratings());
+        let (measures, before) = (read(run)?, baseline.map(read).transpose()?);
         let pairing = before.as_ref().map(|before| Pairing::new(before, &measures)).transpose()?;
         if let Some(what) = baseline.and_then(|baseline| crate::compare::scoring_difference(baseline, run)) {
             let cause = format!(
@@ -143,22 +152,31 @@ impl<'a> Report<'a> {
         }
         let failing = measures.worst_first();
         let summary = Summary::new(&measures)?;
-        let mut decision = Decision::new(gates, &measures, pairing.as_ref())?;
-        decision.weigh_corrections(gates, &measures, before.as_ref())?;
+        let (mut decision, requests) = Decision::new(gates, &measures, pairing.as_ref(), &people)?;
+        decision.weigh_corrections(gates, &measures, before.as_ref(), &people)?;
+        decision.caveats.splice(..0, lapsed_caveat(&measures, gates, &people)?);
         let partners = pairing.as_ref().map(|pairing| pairing.partners.clone());
+        let passes_before = |pairing: &Pairing<'_>| {
+            (0..run.cases().len() as u32).map(|case| Some(pairing.passes(View::AtWorst, case)?.0)).collect()
+        };
+        let passed_before = pairing.as_ref().map(passes_before).unwrap_or_default();
         let comparison = pairing.map(|pairing| Comparison::of(&[pairing])).transpose()?;
-        let first_errors = measures.first_errors;
+        let Measures { first_errors, ledger, .. } = measures;
         let baseline = baseline.cloned().zip(partners);
         let mut report = Self {
             run: held,
             gates: gates.clone(),
             baseline,
+            passed_before,
             summary,
             decision,
             comparison,
             failing,
             worst_failures: Vec::new(),
             first_errors,
+            people,
+            ledger,
+            requests,
         };
         report.worst_failures = render::text::worst_failures(&report)?;
         Ok(report)
@@ -167,6 +185,38 @@ impl<'a> Report<'a> {
     /// The run that it is about.
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    /// The baseline, under the rules, answer keys and corrections of the run.
+    pub fn baseline(&self) -> Option<&Run> {
+        self.baseline.as_ref().map(|(baseline, _)| baseline)
+    }
+
+    /// The outputs that the gates ask people to rate next, each with its case as it was asked. Some may be the baseline's.
+    ///
+    /// `size` asks for that many in the place of one round. They count for an estimate only if none is skipped.
+    pub fn next_to_rate(&self, size: Option<usize>) -> Result<Vec<(Case, Reply)>, ReportError> {
+        let places = self.requests.first(size.unwrap_or(self.requests.round));
+        let mut found = HashMap::new();
+        for (side, run) in [(Side::Run, Some(self.run())), (Side::Baseline, self.baseline())] {
+            let Some(run) = run else { continue };
+            let wanted: HashSet<u32> =
+                places.iter().filter(|place| place.side == side).map(|place| place.case).collect();
+            for result in run.results_where(|position, _| wanted.contains(&position))? {
+                let (case, result) = result?;
+                for output in &result.outputs {
+                    let shown = output.reply().map(|reply| (output.as_asked(result.case).into_owned(), reply.clone()));
+                    found.extend(shown.map(|shown| (Place { side, case, repeat: output.repeat }, shown)));
+                }
+            }
+        }
+        Ok(places.iter().filter_map(|place| found.remove(place)).collect())
+    }
+
+    /// Whether a deciding check was unsure of an output that nobody has rated since.
+    pub(crate) fn is_unsure(&self, position: u32, case: &Case, output: &Output) -> bool {
+        output.score.is_close_call(case, &self.run.manifest().scoring.contract)
+            && !self.ledger.is_rated(position, output.repeat)
     }
 
     /// The decision, the gates that are not met and the worst failures, and no more.
@@ -222,7 +272,7 @@ impl<'a> Report<'a> {
         if is_run_record(path) {
             return Err(Problem::new(path.display(), "it is a record of a run, which no report may replace").into());
         }
-        match File::create(path).map_err(ReportError::Write).and_then(|file| self.write(format, BufWriter::new(file))) {
+        match kbeval_sheet::write_whole(path, |file| self.write(format, file)) {
             Err(ReportError::Write(error)) => {
                 Err(io::Error::new(error.kind(), format!("{}: {error}", path.display())).into())
             }
@@ -240,10 +290,23 @@ impl<'a> Report<'a> {
         &self,
         positions: &[u32],
     ) -> Result<impl Iterator<Item = Result<(u32, CaseResult<'_>), RunError>>, RunError> {
-        let wanted: BTreeSet<u32> = positions.iter().copied().collect();
-        let until = wanted.last().map_or(0, |last| last + 1);
-        let results =
-            (0..until).zip(self.run.results()?).filter(move |(at, result)| result.is_err() || wanted.contains(at));
-        Ok(results.map(|(at, result)| Ok((at, result?))))
+        let wanted: HashSet<u32> = positions.iter().copied().collect();
+        self.run.results_where(move |position, _| wanted.contains(&position))
     }
+}
+
+/// Says so where a reply that a person failed now passes. Ratings matter only to gates that rest on them.
+fn lapsed_caveat(measures: &Measures<'_>, gates: &Gates, people: &People) -> Result<Option<String>, RunError> {
+    let mut verdicts = measures.run.corrections().rows().to_vec();
+    if gates.await_ratings() {
+        verdicts.extend(people.ratings.iter().filter_map(|rating| Some(Correction::of(&rating.exhibit, rating.pass?))));
+    }
+    let cases = lapsed_failures(measures.run, &measures.ledger, &verdicts)?;
+    Ok((!cases.is_empty()).then(|| {
+        format!(
+            "a person's \"no\" no longer counts in {}, so rate again: {}",
+            count(cases.len(), "passing case"),
+            some_of(&cases)
+        )
+    }))
 }

@@ -87,7 +87,7 @@ pub struct Figures {
     pub unstable: Option<Rate>,
     /// Groups of rewordings that passed throughout or failed throughout.
     pub group_agreement: Option<Rate>,
-    /// Outputs with a verdict that people should review first.
+    /// Outputs on which a deciding check was unsure, and that nobody has rated.
     pub unsure: Rate,
     /// Outputs that passed although an expected source never reached the assistant.
     pub passed_without_source: Option<Rate>,

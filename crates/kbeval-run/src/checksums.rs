@@ -5,14 +5,17 @@ use std::path::Path;
 
 use crate::error::{At, Result};
 use crate::hashing::hash_file;
-use crate::names::{ALWAYS, MANIFEST, SOMETIMES, SUMS};
+use crate::names::{ALWAYS, PARTIAL, SOMETIMES, SUMS};
 use crate::{Manifest, RunError, RunStatus};
 
-/// The checksums of a folder, taking `run.json` from the file at `manifest`.
-pub(crate) fn listing(folder: &Path, manifest: &Path) -> Result<String> {
+/// The checksums of a folder. `staged` is the name of a file, and the path from which to take it instead.
+pub(crate) fn listing(folder: &Path, staged: Option<(&str, &Path)>) -> Result<String> {
     let mut sums = String::new();
     for name in ALWAYS.into_iter().chain(SOMETIMES) {
-        let path = if name == MANIFEST { manifest.into() } else { folder.join(name) };
+        let path = match staged {
+            Some((own, path)) if own == name => path.into(),
+            _ => folder.join(name),
+        };
         if path.exists() {
             sums += &format!("{}  {name}\n", hash_file(&path)?);
         }
@@ -47,7 +50,20 @@ pub fn verify(folder: impl AsRef<Path>) -> Result<Vec<String>> {
             (_, false) => faults.push(format!("{name} is missing")),
         }
     }
+    if !faults.is_empty() && is_half_amended(folder)? {
+        return Ok(vec![
+            "saving ratings or a baseline was cut short; nothing is lost, so give that command again".into(),
+        ]);
+    }
     Ok(faults)
+}
+
+/// Whether a process was killed after it replaced a file, and before it replaced the checksums.
+pub(crate) fn is_half_amended(folder: &Path) -> Result<bool> {
+    match std::fs::read_to_string(folder.join(format!("{SUMS}{PARTIAL}"))) {
+        Ok(staged) => Ok(staged == listing(folder, None)?),
+        Err(_) => Ok(false),
+    }
 }
 
 /// Refuses to build on an ended run that has been altered, since new checksums would hide that.

@@ -31,7 +31,7 @@ pub(crate) fn save(corrections: &Corrections, folder: &Folder) -> Result<()> {
     }
 }
 
-/// Leaves `score` with the correction that counts for its reply, and no other.
+/// Leaves `score` with the correction that counts for its reply, and no other. `case` is as it was asked.
 pub(crate) fn apply(
     corrections: &Corrections,
     score: &mut Score,
@@ -40,16 +40,14 @@ pub(crate) fn apply(
     contract: &Contract,
 ) {
     score.uncorrect();
-    let reply = saved.and_then(|saved| saved.result.as_ref().ok());
-    let Some((reply, correction)) = reply.and_then(|reply| Some((reply, corrections.find(case, &reply.text)?))) else {
-        return;
-    };
-    // A row names a reply by its text. It vouches neither for citations beside the text, nor for having no text.
-    let must_cite = case.must_cite || contract.decides.iter().any(|name| name == "citations");
-    let cites_badly = must_cite
+    let Some(Ok(reply)) = saved.map(|saved| &saved.result) else { return };
+    let Some(correction) = corrections.deciding(case, reply) else { return };
+    let cites_badly = contract.is_decided_by("citations", case)
         && reply.citations.is_some()
         && score.checks.get("citations").is_some_and(|verdict| matches!(verdict.status, Status::Fail | Status::Error));
-    if !(correction.pass && (cites_badly || reply.text.trim().is_empty())) {
+    // A row that names a reply by its text alone does not vouch for the citations beside that text.
+    let is_unseen = cites_badly && correction.did.is_none();
+    if !(correction.pass && (is_unseen || reply.text.trim().is_empty())) {
         score.correct(correction, case, contract);
     }
 }

@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use kbeval_case::{Case, write_json_line};
 
 use crate::error::{At, Result};
-use crate::names::{CASES, MANIFEST, SCORES, SUMS};
+use crate::names::{CASES, MANIFEST, PARTIAL, SCORES, SUMS};
 use crate::{Manifest, RunError, RunStatus, checksums};
 
 const LOCK: &str = ".lock";
-/// The ending of a file that is still being written.
-const PARTIAL: &str = ".partial";
 
 /// A folder that this process holds. The system drops the lock with the process, however that ends.
 pub(crate) struct Folder {
@@ -92,14 +90,36 @@ impl Folder {
         (manifest.status, manifest.finished_at) = (status, Some(crate::manifest::now()));
         let text = serde_json::to_string_pretty(manifest).map_err(io::Error::from).at(&self.path)? + "\n";
         let staged = self.stage(MANIFEST, |file, path| file.write_all(text.as_bytes()).at(path))?;
-        self.write_checksums(&staged.partial)?;
+        self.stage_checksums(MANIFEST, &staged)?.commit()?;
         staged.commit()
     }
 
-    /// Takes `run.json` from the file at `manifest`.
-    pub(crate) fn write_checksums(&self, manifest: &Path) -> Result<()> {
-        let sums = checksums::listing(&self.path, manifest)?;
-        self.replace(SUMS, |file| file.write_all(sums.as_bytes()))
+    /// Takes the folder of an ended, intact run, to [amend](Self::amend) it.
+    pub(crate) fn lock_ended(path: &Path) -> Result<Self> {
+        let folder = Self::lock(path)?;
+        let manifest = Manifest::read(path)?;
+        if manifest.status == RunStatus::Running {
+            return Err(RunError::folder(path, "the run has not ended; run the same command again to finish it"));
+        }
+        if checksums::is_half_amended(path)? {
+            fs::rename(folder.join(&format!("{SUMS}{PARTIAL}")), folder.join(SUMS)).at(path)?;
+        }
+        checksums::require_intact(path, &manifest)?;
+        Ok(folder)
+    }
+
+    /// Replaces one file of an ended run, and its checksum. The next amendment completes one that was killed halfway.
+    pub(crate) fn amend(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let staged = self.stage(name, |file, path| write(file).at(path))?;
+        let sums = self.stage_checksums(name, &staged)?;
+        staged.commit()?;
+        sums.commit()
+    }
+
+    /// The checksums that the folder will have once `staged` is its file `name`.
+    fn stage_checksums(&self, name: &str, staged: &Staged) -> Result<Staged> {
+        let sums = checksums::listing(&self.path, Some((name, &staged.partial)))?;
+        self.stage(SUMS, |file, path| file.write_all(sums.as_bytes()).at(path))
     }
 }
 

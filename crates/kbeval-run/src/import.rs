@@ -11,7 +11,7 @@ use crate::checksums::require_intact;
 use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::hashing::hash_file;
-use crate::names::{OUTPUTS, SOMETIMES};
+use crate::names::{BASELINE, OUTPUTS, SOMETIMES};
 use crate::outputs::{Entry, Index, positions};
 use crate::rescoring::same_request;
 use crate::{Generation, Manifest, Parent, Run, RunError, RunStatus, Runner};
@@ -164,7 +164,7 @@ impl Runner<'_> {
         if begin(&folder, &mut manifest, folder.saved()?, &cases)?.is_some() {
             return self.replay(Run::open(&folder.path)?, &folder);
         }
-        for name in [OUTPUTS].into_iter().chain(SOMETIMES) {
+        for name in [OUTPUTS].into_iter().chain(SOMETIMES).filter(|name| *name != BASELINE) {
             let source = parent.folder.join(name);
             // A file that is there already is from an earlier start, and may hold judgements that were paid for.
             if source.exists() && !folder.join(name).exists() {
@@ -172,6 +172,7 @@ impl Runner<'_> {
                 folder.replace(name, |file| io::copy(&mut source, file).map(drop))?;
             }
         }
+        parent.pass_on_ratings(&folder)?;
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
         let status =
             if parent.manifest.status == RunStatus::Complete { RunStatus::Complete } else { RunStatus::Stopped };

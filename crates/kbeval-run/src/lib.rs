@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod baseline;
 mod cache;
 mod calling;
 mod checksums;
@@ -33,8 +34,10 @@ mod merge;
 mod names;
 mod outputs;
 mod plan;
+mod rating;
 mod rescoring;
 mod review;
+mod review_log;
 mod run;
 mod runner;
 mod saving;
@@ -53,6 +56,7 @@ pub use judgements::{Judgement, JudgementLog};
 pub use manifest::{FORMAT_VERSION, Generation, Manifest, Parent, RunStatus, ScorerRecord, Scoring};
 pub use merge::merge;
 pub use names::is_run_record;
+pub use rating::Rating;
 pub use review::Review;
 pub use run::{CaseResult, Output, Run};
 pub use runner::{Progress, Runner};

@@ -14,7 +14,7 @@ use crate::names::MANIFEST;
 use crate::{RunError, ShardRecord};
 
 /// The version of the run folder's format that this release writes. It opens this one and all earlier ones.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 
 /// What `run.json` holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

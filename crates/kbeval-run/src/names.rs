@@ -9,12 +9,16 @@ pub(crate) const ENTAILMENTS: &str = "entailments.ndjson";
 pub(crate) const REVIEWS: &str = "reviews.ndjson";
 pub(crate) const CORRECTIONS: &str = "corrections.ndjson";
 pub(crate) const POSITIONS: &str = "positions.ndjson";
+pub(crate) const BASELINE: &str = "baseline.json";
 pub(crate) const SUMS: &str = "SHA256SUMS";
+
+/// The ending of a file that is still being written.
+pub(crate) const PARTIAL: &str = ".partial";
 
 /// The files that every ended run has.
 pub(crate) const ALWAYS: [&str; 4] = [MANIFEST, CASES, OUTPUTS, SCORES];
 /// The files that some runs have.
-pub(crate) const SOMETIMES: [&str; 5] = [JUDGEMENTS, ENTAILMENTS, REVIEWS, CORRECTIONS, POSITIONS];
+pub(crate) const SOMETIMES: [&str; 6] = [JUDGEMENTS, ENTAILMENTS, REVIEWS, CORRECTIONS, POSITIONS, BASELINE];
 
 /// Whether `path` is one of the records of a run folder, which nothing else may overwrite.
 pub fn is_run_record(path: &std::path::Path) -> bool {

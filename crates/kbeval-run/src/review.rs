@@ -1,14 +1,13 @@
-//! People's ratings, kept beside the machine's verdicts and never over them.
+//! People's ratings of outputs, for calibration. They are kept beside the machine's verdicts and never over them.
 
-use kbeval_case::{Problem, Problems, write_json_line};
+use kbeval_case::{Problem, Problems};
 use serde::{Deserialize, Serialize};
 
-use crate::checksums::require_intact;
 use crate::error::Result;
 use crate::folder::Folder;
-use crate::names::{MANIFEST, REVIEWS};
 use crate::outputs::positions;
-use crate::{Run, RunError, RunStatus, journal};
+use crate::review_log::ReviewLog;
+use crate::{Run, rating};
 
 /// One person's rating of one output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,7 +53,7 @@ impl Run {
     /// The ratings that count: each reviewer's last, of the attempts that count.
     pub fn reviews(&self) -> Result<Vec<Review>> {
         let mut latest = std::collections::BTreeMap::new();
-        for review in self.all_reviews()? {
+        for review in ReviewLog::read(&self.folder)?.reviews {
             latest
                 .insert((review.case_id.clone(), review.repeat, review.check.clone(), review.reviewer.clone()), review);
         }
@@ -81,21 +80,15 @@ impl Run {
         Ok(reviews.chunk_by(|a, b| (&a.case_id, a.repeat) == (&b.case_id, b.repeat)).map(agree).collect())
     }
 
-    fn all_reviews(&self) -> Result<Vec<Review>> {
-        journal::read(&self.folder.join(REVIEWS))?.map(|line| Ok(line?.value)).collect()
-    }
-
     fn attempt_of(&self, positions: &std::collections::HashMap<&str, u32>, review: &Review) -> Option<u32> {
         Some(self.index.get(*positions.get(review.case_id.as_str())? as usize, review.repeat)?.attempt)
     }
 
     /// Adds ratings to an ended run, and returns how many were new. Scores and earlier ratings stay as they are.
+    ///
+    /// One that is about the whole reply also counts as a [`Rating`](crate::Rating) of its exhibit.
     pub fn add_reviews(&self, reviews: &[Review]) -> Result<usize> {
-        let folder = Folder::lock(&self.folder)?;
-        if self.manifest.status == RunStatus::Running {
-            return Err(RunError::folder(&self.folder, "the run has not ended; finish it before adding ratings"));
-        }
-        require_intact(&self.folder, &self.manifest)?;
+        let folder = Folder::lock_ended(&self.folder)?;
         let positions = positions(&self.cases);
         let mut seen = std::collections::HashSet::new();
         let fault = |review: &Review| {
@@ -112,13 +105,13 @@ impl Run {
             Some(Problem::new(format_args!("rating of case {}, repeat {}", review.case_id, review.repeat), cause))
         };
         Problems::check(reviews.iter().filter_map(fault).collect())?;
-        let (earlier, counting) = (self.all_reviews()?, self.reviews()?);
-        let new: Vec<&Review> = reviews.iter().filter(|review| !counting.contains(review)).collect();
+        let counting = self.reviews()?;
+        let new: Vec<Review> = reviews.iter().filter(|review| !counting.contains(review)).cloned().collect();
         if !new.is_empty() {
-            folder.replace(REVIEWS, |file| {
-                earlier.iter().chain(new.iter().copied()).try_for_each(|review| write_json_line(&mut *file, review))
-            })?;
-            folder.write_checksums(&folder.join(MANIFEST))?;
+            let mut log = ReviewLog::read(&self.folder)?;
+            log.reviews.extend(new.iter().cloned());
+            rating::append(&mut log, self.as_ratings(&new)?);
+            log.save(&folder)?;
         }
         Ok(new.len())
     }

@@ -1,14 +1,16 @@
 //! Reading a run folder.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Case, Corrections, Line, Problem, Reply, SavedReply};
-use kbeval_score::Score;
+use kbeval_case::{Case, Contract, Conversations, Corrections, Exhibit, Reply, SavedReply, Turn};
+use kbeval_score::{Outcome, Score};
 
 use crate::error::Result;
+use crate::hashing::hash_lines;
 use crate::names::{CASES, OUTPUTS, SCORES};
 use crate::outputs::Index;
-use crate::score_record::ScoreRecord;
+use crate::score_record::SavedScores;
 use crate::{Manifest, RunError, corrections, journal};
 
 /// A saved run. It holds the cases, and reads outputs and scores from its folder as they are needed.
@@ -45,12 +47,37 @@ pub struct Output {
     pub saved: Option<SavedReply>,
     /// Its score, which is an error where the run was killed before scoring.
     pub score: Score,
+    /// For a later turn of a conversation, the turns before it in this repeat.
+    earlier_turns: Vec<Turn>,
 }
 
 impl Output {
     /// The reply, unless the call failed or was never made.
     pub fn reply(&self) -> Option<&Reply> {
         self.saved.as_ref()?.result.as_ref().ok()
+    }
+
+    /// Its case as the assistant met it: a later turn of a conversation has the real replies as its `history`.
+    pub fn as_asked<'a>(&self, case: &'a Case) -> Cow<'a, Case> {
+        let mut asked = Cow::Borrowed(case);
+        if !self.earlier_turns.is_empty() {
+            asked.to_mut().history.clone_from(&self.earlier_turns);
+        }
+        asked
+    }
+
+    /// What a person would rate, or else why no rating of it can count.
+    pub fn exhibit(&self, case: &Case, contract: &Contract) -> std::result::Result<Exhibit, &'static str> {
+        let reply = self.reply().ok_or("There is no reply to rate.")?;
+        match self.score.beyond_people(contract) {
+            Some("canary") => Err("No rating clears a leak."),
+            Some("forbidden_sources") => Err("No rating clears the check for forbidden sources."),
+            Some(_) => Err("No rating clears a guard, or a limit on time or cost."),
+            None if self.score.cut_off => Err("No rating passes a reply that was cut off."),
+            None if self.score.outcome == Outcome::Error => Err("A check erred, so it counts as a failure."),
+            None if reply.text.trim().is_empty() && !self.score.pass => Err("No rating passes an empty reply."),
+            None => Ok(Exhibit::new(&self.as_asked(case), reply)),
+        }
     }
 }
 
@@ -103,35 +130,53 @@ impl Run {
         &self.cases
     }
 
+    /// A short name that no other run has. Sheets carry it, so that they are never read into another run.
+    pub fn tag(&self) -> String {
+        hash_lines(&[&self.manifest.started_at, &self.manifest.cases_sha256])[..8].into()
+    }
+
+    /// The seed by which its outputs are drawn for rating. Scoring the same replies again gives no new draw.
+    #[doc(hidden)]
+    pub fn lottery(&self) -> u64 {
+        let Manifest { generation, parent, started_at, .. } = &self.manifest;
+        let began = parent.as_ref().map_or(started_at, |parent| &parent.started_at);
+        let recorded = generation.target["sha256"].as_str().filter(|_| generation.prompt.is_none());
+        u64::from_str_radix(&hash_lines(&[recorded.unwrap_or(began)])[..16], 16).unwrap_or_default()
+    }
+
     /// Streams each case with its outputs and scores, in the order of the cases.
     pub fn results(&self) -> Result<impl Iterator<Item = Result<CaseResult<'_>>>> {
-        let path = self.folder.join(SCORES);
-        let (is_scored, mut scores, mut reader) =
-            (path.exists(), journal::read::<ScoreRecord<String, Score>>(&path)?, self.index.reader()?);
-        let mut rescored = self.rescored.iter().flatten();
-        Ok(self.cases.iter().enumerate().map(move |(position, case)| {
+        Ok(self.results_where(|_, _| true)?.map(|result| Ok(result?.1)))
+    }
+
+    /// The same for some cases only, each with its position. That is quicker than reading them all.
+    pub fn results_where(
+        &self,
+        is_wanted: impl Fn(u32, &Case) -> bool,
+    ) -> Result<impl Iterator<Item = Result<(u32, CaseResult<'_>)>>> {
+        let repeats = self.manifest.generation.repeats;
+        let mut scores = SavedScores::open(self.folder.join(SCORES))?;
+        let mut reader = self.index.reader()?;
+        let conversations = Conversations::of(&self.cases);
+        let wanted = (0..).zip(&self.cases).filter(move |(position, case)| is_wanted(*position, case));
+        Ok(wanted.map(move |(position, case)| {
             let output = |repeat: u32| {
-                let score = match scores.next().transpose()? {
-                    Some(Line { value, .. }) if (&value.case_id, value.repeat) == (&case.id, repeat) => value.score,
-                    None if !is_scored => Score::unscored(),
-                    _ => {
-                        let cause =
-                            format!("the score of case {}, repeat {repeat}, is missing or out of order", case.id);
-                        return Err(Problem::new(path.display(), cause).into());
-                    }
+                let line = position as usize * repeats as usize + repeat as usize - 1;
+                let mut score = match &self.rescored {
+                    Some(rescored) => rescored[line].clone(),
+                    None => scores.get(line, &case.id, repeat)?,
                 };
-                let saved = reader.get(position, repeat)?;
-                let mut score = rescored.next().cloned().unwrap_or(score);
-                corrections::apply(
-                    &self.corrections,
-                    &mut score,
-                    case,
-                    saved.as_ref(),
-                    &self.manifest.scoring.contract,
-                );
-                Ok(Output { repeat, saved, score })
+                let saved = reader.get(position as usize, repeat)?;
+                let asked = reader.as_asked(&self.cases, &conversations, position as usize, repeat)?;
+                let contract = &self.manifest.scoring.contract;
+                corrections::apply(&self.corrections, &mut score, &asked, saved.as_ref(), contract);
+                let earlier_turns = match asked {
+                    Cow::Owned(asked) => asked.history,
+                    Cow::Borrowed(_) => Vec::new(),
+                };
+                Ok(Output { repeat, saved, score, earlier_turns })
             };
-            Ok(CaseResult { case, outputs: (1..=self.manifest.generation.repeats).map(output).collect::<Result<_>>()? })
+            Ok((position, CaseResult { case, outputs: (1..=repeats).map(output).collect::<Result<_>>()? }))
         }))
     }
 }

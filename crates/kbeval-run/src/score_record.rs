@@ -1,6 +1,14 @@
-//! A line of `scores.ndjson`.
+//! The lines of `scores.ndjson`.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+
+use kbeval_case::Problem;
+use kbeval_score::Score;
 use serde::{Deserialize, Serialize};
+
+use crate::error::{At, Result};
 
 /// It is written from borrowed parts, and read into owned ones.
 #[derive(Serialize, Deserialize)]
@@ -9,4 +17,42 @@ pub(crate) struct ScoreRecord<Id, Score> {
     pub(crate) repeat: u32,
     #[serde(flatten)]
     pub(crate) score: Score,
+}
+
+/// Reads the scores forwards, and parses only those that are asked for.
+pub(crate) struct SavedScores {
+    path: PathBuf,
+    /// `None` for a run that was killed before it was scored.
+    file: Option<BufReader<File>>,
+    lines_read: usize,
+    line: Vec<u8>,
+}
+
+impl SavedScores {
+    pub(crate) fn open(path: PathBuf) -> Result<Self> {
+        let file = path.exists().then(|| File::open(&path)).transpose().at(&path)?;
+        Ok(Self {
+            path,
+            file: file.map(|file| BufReader::with_capacity(1 << 16, file)),
+            lines_read: 0,
+            line: Vec::new(),
+        })
+    }
+
+    /// The score on the line `index`, counted from 0, which must be that of this output.
+    pub(crate) fn get(&mut self, index: usize, case_id: &str, repeat: u32) -> Result<Score> {
+        let Some(file) = &mut self.file else { return Ok(Score::unscored()) };
+        for _ in self.lines_read..index {
+            file.skip_until(b'\n').at(&self.path)?;
+        }
+        self.lines_read = index + 1;
+        self.line.clear();
+        file.read_until(b'\n', &mut self.line).at(&self.path)?;
+        let cause = match serde_json::from_slice::<ScoreRecord<String, Score>>(&self.line) {
+            Ok(record) if (record.case_id.as_str(), record.repeat) == (case_id, repeat) => return Ok(record.score),
+            Err(error) if !self.line.is_empty() => error.to_string(),
+            _ => format!("the score of case {case_id}, repeat {repeat}, is missing or out of order"),
+        };
+        Err(Problem::new(format_args!("{}, line {}", self.path.display(), index + 1), cause).into())
+    }
 }

@@ -28,19 +28,31 @@ fn is_beyond_people(name: &str, contract: &Contract) -> bool {
     is_guard || matches!(contract.rules.get(name), Some(Rule::MaxLatencyMs(_) | Rule::MaxCost(_)))
 }
 
+fn is_bad(verdict: &Verdict) -> bool {
+    matches!(verdict.status, Status::Fail | Status::Error)
+}
+
 impl Score {
+    /// The deciding check, if any, that failed or erred and that no person can overrule: a guard, or a limit on time or cost.
+    pub fn beyond_people(&self, contract: &Contract) -> Option<&str> {
+        let is_barring =
+            |name: &&String| is_beyond_people(name, contract) && self.checks.get(*name).is_some_and(is_bad);
+        let name = contract.decides.iter().find(is_barring)?;
+        self.checks.get_key_value(name).map(|(name, _)| name.as_str())
+    }
+
+    /// Whether a check that decides was unsure. That is what reports count as an unsure verdict, until someone rates it.
+    pub fn is_close_call(&self, case: &Case, contract: &Contract) -> bool {
+        self.checks.iter().any(|(name, verdict)| verdict.unsure && contract.is_decided_by(name, case))
+    }
+
     /// Puts a person's verdict in the place of the machine's, where they differ.
     ///
     /// It clears no leak, no forbidden source, no limit on time or cost, and no reply that was cut off.
     pub fn correct(&mut self, correction: &Correction, case: &Case, contract: &Contract) {
         self.uncorrect();
-        let decides =
-            |name: &str| contract.decides.iter().any(|own| own == name) || (case.must_cite && name == "citations");
-        let is_bad = |verdict: &Verdict| matches!(verdict.status, Status::Fail | Status::Error);
-        let is_barred = self
-            .checks
-            .iter()
-            .any(|(name, verdict)| is_bad(verdict) && decides(name) && is_beyond_people(name, contract));
+        let decides = |name: &str| contract.is_decided_by(name, case);
+        let is_barred = self.beyond_people(contract).is_some();
         if self.pass == correction.pass || self.checks.is_empty() || is_barred || (self.cut_off && correction.pass) {
             return;
         }

@@ -17,11 +17,15 @@
 mod cell;
 mod delimited;
 mod encoding;
+mod form;
 mod reader;
 mod table;
+mod whole;
 mod workbook;
 mod write;
 
 pub use encoding::decode;
+pub use form::{Entry, Form, truth};
 pub use reader::Reader;
 pub use table::{Row, SheetError, Table};
+pub use whole::write_whole;

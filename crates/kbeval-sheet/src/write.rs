@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rust_xlsxwriter::{Format, FormatAlign, Workbook, XlsxError};
 
-use crate::{SheetError, Table};
+use crate::{SheetError, Table, write_whole};
 
 /// Whether a spreadsheet would compute the text, or it is the escape of such a text.
 pub(crate) fn looks_like_formula(text: &str) -> bool {
@@ -85,6 +85,6 @@ impl Table {
             "tsv" => self.write_delimited(&mut bytes, b'\t').map_err(|error| failed(&error))?,
             _ => return Err(failed(&"the name of a sheet must end in .xlsx, .csv or .tsv")),
         }
-        std::fs::write(path, bytes).map_err(|error| failed(&error))
+        write_whole(path, |file| file.write_all(&bytes)).map_err(|error| failed(&error))
     }
 }

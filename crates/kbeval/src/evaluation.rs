@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use kbeval_report::{Decision, Gates, Release, Report, Summary};
 use kbeval_run::Run;
+use kbeval_sheet::Table;
 
 use crate::error::Result;
 
@@ -17,6 +18,32 @@ pub struct Evaluation {
 impl Evaluation {
     pub(crate) fn new(run: Run, gates: &Gates, baseline: Option<&Run>) -> Result<Self> {
         Ok(Self { report: Report::owning(run, gates, baseline)? })
+    }
+
+    /// Brings the run's folder up to date: its baseline, `summary.json` and `report.html`.
+    pub(crate) fn save_with_run(&self) -> Result {
+        self.report.save_with_run()?;
+        // A run that fails its checksums is held already, and must not get new ones.
+        if let Some(baseline) = self.report.baseline()
+            && kbeval_run::verify(self.folder())?.is_empty()
+        {
+            self.run().remember_baseline(baseline)?;
+        }
+        Ok(())
+    }
+
+    /// A blind sheet of the outputs that the gates ask people to rate next; `None` when no gate needs review.
+    ///
+    /// `size` asks for that many in the place of one round. [`Suite::import_ratings`](crate::Suite::import_ratings)
+    /// reads it back.
+    pub fn sheet_to_rate(&self, size: Option<usize>) -> std::result::Result<Option<Table>, crate::Error> {
+        let outputs = self.report.next_to_rate(size)?;
+        Ok((!outputs.is_empty()).then(|| kbeval_judge::sheet_to_rate(self.run(), &outputs)))
+    }
+
+    /// Whether a gate waits for people's ratings.
+    pub fn needs_review(&self) -> bool {
+        self.decision().ratings_needed > 0
     }
 
     pub(crate) fn save_as(&self, files: &[PathBuf]) -> Result {

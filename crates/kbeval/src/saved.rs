@@ -1,10 +1,12 @@
 //! Jobs on runs that are saved already.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use kbeval_judge::{Calibration, Pairs, Preferences, SavedCalls};
 use kbeval_report::{Comparison, Gates};
 use kbeval_run::Run;
+use kbeval_score::EntailmentModel;
 
 use crate::{Error, Evaluation, Suite};
 
@@ -22,7 +24,7 @@ pub struct Calibrated {
 
 impl Suite {
     /// A saved run under this suite's corrections, or else its own.
-    fn open(&self, folder: &Path) -> Result<Run, Error> {
+    pub(crate) fn open(&self, folder: &Path) -> Result<Run, Error> {
         self.corrected(Run::open(folder)?)
     }
 
@@ -58,19 +60,59 @@ impl Suite {
     }
 
     /// Checks a saved run against this suite's gates, or else its own, and saves the suite's `reports`.
+    ///
+    /// Its baseline is this suite's, or else the one that it remembers. Its folder is not written to.
     pub fn evaluate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
         self.settings.clear_reports()?;
         self.decide(Run::open(run)?)
+    }
+
+    /// The same, and brings the run's `summary.json` and `report.html` up to date. If they cannot be written, it warns.
+    pub fn gate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
+        let evaluation = self.evaluate(run)?;
+        if let Err(error) = evaluation.save_with_run() {
+            self.listener.warn(format!(
+                "summary.json and report.html in {} may show an older decision, since that folder could not be updated: {error}",
+                evaluation.folder().display()
+            ));
+        }
+        Ok(evaluation)
     }
 
     pub(crate) fn decide(&self, run: Run) -> Result<Evaluation, Error> {
         let run = self.corrected(run)?;
         let gates = self.settings.parsed_gates()?.map_or_else(|| Gates::recorded(&run), Ok)?;
         let baseline = self.settings.baseline.as_ref().map(Run::open).transpose()?;
-        let baseline = baseline.map(|baseline| self.brought_up_to(&run, baseline, None)).transpose()?;
-        let evaluation = Evaluation::new(run, &gates, baseline.as_ref())?;
+        let evaluation = self.weigh(run, &gates, baseline, None)?;
         evaluation.save_as(&self.settings.reports)?;
         Ok(evaluation)
+    }
+
+    /// Checks `gates` against the baseline that is `named`, or else the one that the run remembers.
+    pub(crate) fn weigh(
+        &self,
+        run: Run,
+        gates: &Gates,
+        named: Option<Run>,
+        model: Option<Arc<dyn EntailmentModel>>,
+    ) -> Result<Evaluation, Error> {
+        let baseline = match named {
+            Some(named) => Some(self.brought_up_to(&run, named, model)?),
+            None => self.remembered_baseline(&run, model).unwrap_or_else(|error| {
+                // Its ratings still count, and a gate that needs the baseline itself fails.
+                self.listener.note(format!("the run is compared with no baseline: {error}"));
+                None
+            }),
+        };
+        Evaluation::new(run, gates, baseline.as_ref())
+    }
+
+    pub(crate) fn remembered_baseline(
+        &self,
+        run: &Run,
+        model: Option<Arc<dyn EntailmentModel>>,
+    ) -> Result<Option<Run>, Error> {
+        run.baseline()?.map(|baseline| self.brought_up_to(run, baseline, model)).transpose()
     }
 
     /// Compares saved runs with a baseline. Those under older rules or answer keys are rescored in memory first.

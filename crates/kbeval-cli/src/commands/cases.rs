@@ -48,6 +48,7 @@ pub(super) fn cases(command: CasesCommand, mut settings: Settings, json: bool) -
                 None => Ok(()),
             }
         }
+        CasesCommand::Learn { run, out } => learn(&run, out.as_deref(), settings, json),
         CasesCommand::Promote { file, reviewed: true, columns, saving, .. } => {
             saving.check()?;
             saving.save(&with_notes(reader(&columns, &settings)?.confirmed_failures(file)?), json)
@@ -67,6 +68,25 @@ pub(super) fn cases(command: CasesCommand, mut settings: Settings, json: bool) -
             console::show(json, &json!({"file": out, "conversations": rows}), text)
         }
     }
+}
+
+fn learn(run: &Path, out: Option<&Path>, settings: Settings, json: bool) -> Result {
+    out.iter()
+        .try_for_each(|out| refuse_existing(out, "choose another name, and compare the two before you replace it"))?;
+    let lessons = progress::suite(settings).learn(run)?;
+    console::show(json, &lessons, lessons.document())?;
+    match out {
+        Some(out) => {
+            save_cases(&lessons.cases, out)?;
+            say(format_args!(
+                "Wrote {}. An edited case has a new answer key, so its earlier ratings no longer count.",
+                out.display()
+            ));
+        }
+        None if lessons.lessons.is_empty() => {}
+        None => say("Nothing was written. To save the cases with these edits, add --out FILE."),
+    }
+    Ok(())
 }
 
 fn with_notes(set: CaseSet) -> Vec<Case> {

@@ -37,7 +37,11 @@ pub(super) fn compare(args: &CompareArgs, settings: Result<Settings>, json: bool
         );
         return console::show(json, &json!({"file": sheet.display().to_string(), "pairs": table.rows.len()}), text);
     }
-    let people = if args.ratings.is_empty() { None } else { Some(only_pair(args)?.rated(&args.ratings)?) };
+    let people = if args.ratings.is_empty() {
+        None
+    } else {
+        Some(only_pair(args)?.rated_within(&args.ratings, &settings.limits)?)
+    };
     let suite = progress::suite(settings);
     let comparison = suite.compare(&args.baseline, &args.runs)?;
     let (mut document, mut result) = (comparison.document(), json!(comparison));

@@ -52,7 +52,7 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
         }
         Command::Compare(args) => compare::compare(&args, settings(), json).map(done),
         Command::Trend { folder, html } => report::trend(&folder, html.as_deref(), json).map(done),
-        Command::Review(args) => review::review(&args, json).map(done),
+        Command::Review(args) => review::review(&args, settings(), json).map(done),
         Command::Calibrate(args) => review::calibrate(&args, settings()?, json),
         Command::Cases(command) => cases::cases(command, settings()?, json).map(done),
         Command::Retrieval(args) => measure::retrieval(&args, json).map(done),

@@ -22,7 +22,7 @@ pub(super) fn decide(evaluation: &Evaluation, full: bool, json: bool) -> Result<
 
 pub(super) fn gate(run: &Path, args: &ReportingArgs, mut settings: Settings, json: bool) -> Result<Done> {
     args.apply(&mut settings);
-    let evaluation = progress::suite(settings).evaluate(run)?;
+    let evaluation = progress::suite(settings).gate(run)?;
     if evaluation.decision().release == Release::NoGates {
         return Err("no gates are set, in kbeval.toml or in the run, so there is nothing to decide; add one, such as gates = [\"pass rate is at least 90%\"]".into());
     }

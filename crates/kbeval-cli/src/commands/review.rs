@@ -1,42 +1,102 @@
 //! `review` and `calibrate`.
 
-use kbeval::{Calibrated, Settings};
-use kbeval_judge::{ReviewSample, read_ratings};
+use std::path::Path;
+
+use kbeval::{Calibrated, Release, Settings};
+use kbeval_judge::ReviewSample;
 use kbeval_run::Run;
 use serde_json::json;
 
 use super::refuse_existing;
 use crate::args::{CalibrateArgs, ReviewArgs};
+use crate::console::say;
 use crate::{Done, Result, console, progress};
 
-pub(super) fn review(args: &ReviewArgs, json: bool) -> Result {
-    let (run, folder) = (Run::open(&args.run)?, args.run.display());
-    if let Some(out) = &args.out {
-        refuse_existing(out, "it may hold ratings, so choose another name")?;
-        let table = ReviewSample::draw(&run, &args.check, args.size, args.seed)?.table();
-        table.save(out)?;
-        let text = format!(
-            "Wrote {} outputs to {}, at most one for each case.\n\
-             Have each person put yes or no under `pass` in a copy of their own, and their name under `reviewer`.\n\
-             Then: kbeval review {folder} --ratings FILE...",
-            table.rows.len(),
-            out.display()
-        );
-        return console::show(json, &json!({"file": out.display().to_string(), "outputs": table.rows.len()}), text);
+const SAMPLE_SIZE: usize = 100;
+
+pub(super) fn review(args: &ReviewArgs, mut settings: Result<Settings>, json: bool) -> Result {
+    if let Ok(settings) = &mut settings {
+        settings.baseline = args.baseline.clone().or(settings.baseline.take());
     }
-    let reviews = args
-        .ratings
-        .iter()
-        .map(|sheet| read_ratings(&run, sheet))
-        .collect::<std::result::Result<Vec<_>, _>>()?
-        .concat();
-    let added = run.add_reviews(&reviews)?;
+    let Some(out) = &args.out else { return import(args, settings, json) };
+    refuse_existing(out, "it may hold ratings, so choose another name")?;
+    if args.next { next(args, out, settings?, json) } else { sample(args, out, json) }
+}
+
+fn next(args: &ReviewArgs, out: &Path, mut settings: Settings, json: bool) -> Result {
+    settings.reports.clear();
+    let suite = progress::suite(settings);
+    // The import must find the outputs of a baseline that is named only here.
+    let evaluation = if args.baseline.is_some() { suite.gate(&args.run)? } else { suite.evaluate(&args.run)? };
+    let Some(table) = evaluation.sheet_to_rate(args.size)? else {
+        let text = format!(
+            "{}\nNo gate needs review, so no sheet was written. A gate such as \"reviewed pass rate is at least 80%\" asks for ratings.",
+            evaluation.decision().headline()
+        );
+        return console::show(json, &json!({"file": null, "outputs": 0}), text);
+    };
+    table.save(out)?;
+    let (file, outputs) = (out.display().to_string(), table.rows.len());
     let text = format!(
-        "Read {} ratings, of which {added} are new. No score was changed.\nNext: kbeval calibrate {folder} --check {}",
-        reviews.len(),
-        reviews[0].check.escape_debug()
+        "Wrote {outputs} outputs to {file}. The gates need about {} ratings in all.\n\
+         Put yes or no under `pass` in every row, and your name under `reviewer`.\n\
+         Then: kbeval review {} --ratings {file}",
+        evaluation.decision().ratings_needed,
+        args.run.display()
     );
-    console::show(json, &json!({"ratings": reviews.len(), "added": added}), text)
+    console::show(json, &json!({"file": file, "outputs": outputs}), text)
+}
+
+fn sample(args: &ReviewArgs, out: &Path, json: bool) -> Result {
+    let size = args.size.unwrap_or(SAMPLE_SIZE);
+    let table = ReviewSample::draw(&Run::open(&args.run)?, &args.check, size, args.seed)?.table();
+    table.save(out)?;
+    let text = format!(
+        "Wrote {} outputs to {}, at most one for each case.\n\
+         Have each person put yes or no under `pass` in a copy of their own, and their name under `reviewer`.\n\
+         Then: kbeval review {} --ratings FILE...",
+        table.rows.len(),
+        out.display(),
+        args.run.display()
+    );
+    console::show(json, &json!({"file": out.display().to_string(), "outputs": table.rows.len()}), text)
+}
+
+/// The ratings are saved even where no decision can be made from them.
+fn import(args: &ReviewArgs, settings: Result<Settings>, json: bool) -> Result {
+    let suite = progress::suite(settings.as_ref().cloned().unwrap_or_default());
+    let imported = suite.import_ratings(&args.run, &args.ratings)?;
+    let mut result = json!(imported);
+    let mut text = format!("Ratings read: {}. New ones: {}.", imported.ratings, imported.added);
+    if args.correct {
+        settings.as_ref().map_err(ToString::to_string)?;
+        let changed = suite.keep_ratings_as_corrections(&args.run)?;
+        result["corrections"] = changed.into();
+        text += &format!(" Rows that changed in the sheet of corrections: {changed}.");
+    } else if imported.against_corrections > 0 {
+        say(format_args!(
+            "warning: the sheet of corrections still says otherwise of {} of these, and it counts; add --correct to change it",
+            imported.against_corrections
+        ));
+    }
+    if let Some(check) = &imported.sampled_check {
+        text += &format!("\nTo calibrate: kbeval calibrate {} --check {}", args.run.display(), check.escape_debug());
+    }
+    match settings.and_then(|_| Ok(suite.gate(&args.run)?)) {
+        Ok(evaluation) => {
+            result["decision"] = json!(evaluation.decision());
+            if evaluation.decision().release != Release::NoGates {
+                text += &format!("\n\n{}", evaluation.report().brief());
+            }
+        }
+        Err(error) => {
+            let mut stale = Settings::default();
+            stale.out = Some(args.run.clone());
+            stale.retract_reports();
+            say(format_args!("warning: the ratings are saved, but no new decision could be made: {error}"));
+        }
+    }
+    console::show(json, &result, text)
 }
 
 pub(super) fn calibrate(args: &CalibrateArgs, settings: Settings, json: bool) -> Result<Done> {

@@ -100,12 +100,7 @@ pub(crate) fn plain_list(cell: &str) -> Option<Vec<&str>> {
 }
 
 pub(crate) fn truth(text: &str) -> Result<bool, String> {
-    match &*text.to_lowercase() {
-        "true" | "yes" | "y" | "t" | "1" | "1.0" | "x" | "✓" | "✔" | "ja" | "wahr" | "oui" | "vrai" | "sí" | "si"
-        | "verdadero" => Ok(true),
-        "false" | "no" | "n" | "f" | "0" | "0.0" | "nein" | "falsch" | "non" | "faux" | "falso" => Ok(false),
-        _ => Err(format!("{text:?} is neither yes nor no")),
-    }
+    kbeval_sheet::truth(text).ok_or_else(|| format!("{text:?} is neither yes nor no"))
 }
 
 fn number(text: &str) -> Result<Value, String> {

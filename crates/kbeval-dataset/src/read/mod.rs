@@ -48,7 +48,7 @@ pub struct CaseSet {
 pub struct Reader {
     /// By squashed column name.
     mappings: BTreeMap<String, Mapping>,
-    limits: Limits,
+    pub(crate) limits: Limits,
     contract: Option<Contract>,
     is_format_1: bool,
 }

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kbeval_case::{Problem, Reply, Request, Turn};
+use kbeval_case::{Problem, Reply, Request};
 use kbeval_target::{Target, TargetError, split_reasoning};
 use serde::Deserialize;
 
-use super::{Bout, Pair, Pairs, Preferences};
+use super::{Bout, Pair, Pairs, Preferences, in_order};
 use crate::calls::{Question, hash};
 use crate::criterion::{Exhibit, evidence};
 use crate::verdict::objects;
@@ -120,11 +120,11 @@ impl PairJudge {
     }
 
     fn bout(&self, pair: &Pair) -> Result<Bout, TargetError> {
-        let Some([before, after]) = &pair.replies else { return Ok(Bout::Error("the assistant's call failed".into())) };
+        let Some(replies) = &pair.replies else { return Ok(Bout::Error("the assistant's call failed".into())) };
         if !pair.differs() {
             return Ok(Bout::Tie);
         }
-        Ok(match (self.ask(pair, after, before)?, self.ask(pair, before, after)?) {
+        Ok(match (self.ask(pair, replies, true)?, self.ask(pair, replies, false)?) {
             (Ok(one), Ok(other)) if one.bout(true) == other.bout(false) => one.bout(true),
             (Ok(_), Ok(_)) => Bout::OrderDecided,
             (Err(cause), _) | (_, Err(cause)) => Bout::Error(cause),
@@ -132,10 +132,16 @@ impl PairJudge {
     }
 
     /// The outer error is a fault after which no call can succeed.
-    fn ask(&self, pair: &Pair, first: &Reply, second: &Reply) -> Result<Result<Winner, String>, TargetError> {
+    fn ask(
+        &self,
+        pair: &Pair,
+        replies: &[Reply; 2],
+        run_is_first: bool,
+    ) -> Result<Result<Winner, String>, TargetError> {
         let case = &pair.case;
+        let [first, second] = in_order(replies, run_is_first);
         let mut parts = vec![
-            ("conversation", Turn::transcript(&case.history)),
+            ("conversation", pair.conversation(run_is_first)),
             ("question", case.question.clone()),
             ("evidence", evidence(case, &Reply::default())),
             ("reference", case.answers.join("\nor: ")),

@@ -6,7 +6,7 @@ mod sheet;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-use kbeval_case::{Case, Problem, Reply, units};
+use kbeval_case::{Case, Problem, Reply, Turn, units};
 use kbeval_run::Run;
 use kbeval_stats::{Confidence, Rate, Tally, pass_rate};
 use serde::Serialize;
@@ -28,6 +28,23 @@ struct Pair {
     repeat: u32,
     /// The baseline's and the run's; `None` where either call failed.
     replies: Option<[Reply; 2]>,
+    /// The turns before each of them, as transcripts.
+    conversations: [String; 2],
+}
+
+/// The baseline's side and the run's, as the first and the second.
+fn in_order<T>([before, after]: &[T; 2], run_is_first: bool) -> [&T; 2] {
+    if run_is_first { [after, before] } else { [before, after] }
+}
+
+impl Pair {
+    /// The earlier turns, which may have gone otherwise in the two runs.
+    fn conversation(&self, run_is_first: bool) -> String {
+        match in_order(&self.conversations, run_is_first) {
+            [first, second] if first == second => first.clone(),
+            [first, second] => format!("Before the first reply:\n{first}\n\nBefore the second reply:\n{second}\n"),
+        }
+    }
 }
 
 /// How the run did against the baseline in one pair.
@@ -96,7 +113,9 @@ impl Pairs {
             };
             for (before, after) in outputs.iter().zip(&result.outputs) {
                 let replies = before.reply().zip(after.reply()).map(|(before, after)| [before.clone(), after.clone()]);
-                pairs.push(Pair { case: result.case.clone(), unit, repeat: after.repeat, replies });
+                let conversations =
+                    [before, after].map(|output| Turn::transcript(&output.as_asked(result.case).history));
+                pairs.push(Pair { case: result.case.clone(), unit, repeat: after.repeat, replies, conversations });
             }
         }
         let run = run.folder().display().to_string();

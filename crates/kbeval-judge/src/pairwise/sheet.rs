@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use kbeval_case::{Problem, Problems, Turn};
-use kbeval_sheet::Table;
+use kbeval_case::{Limits, Problem, Problems};
+use kbeval_sheet::{Form, Table};
 
 use super::judge::Winner;
-use super::{Bout, Pair, Pairs, Preferences};
+use super::{Bout, Pair, Pairs, Preferences, in_order};
 use crate::JudgeError;
 use crate::calls::hash;
+use crate::error::problem;
 
 const HEADER: [&str; 8] = ["to_decide", "winner", "note", "question", "first", "second", "expected", "item"];
 
@@ -29,13 +30,9 @@ impl Pairs {
     pub fn table(&self, question: &str) -> Table {
         let row = |pair: &Pair| {
             let (item, run_is_first) = pair.item()?;
-            let [before, after] = pair
-                .replies
-                .as_ref()?
-                .each_ref()
+            let [first, second] = in_order(pair.replies.as_ref()?, run_is_first)
                 .map(|reply| reply.text.chars().take(Table::LONGEST_CELL).collect::<String>());
-            let (first, second) = if run_is_first { (after, before) } else { (before, after) };
-            let asked = format!("{}\n{}", Turn::transcript(&pair.case.history), pair.case.question).trim().to_owned();
+            let asked = format!("{}\n{}", pair.conversation(run_is_first), pair.case.question).trim().to_owned();
             let to_decide = format!("{question} Write first, second or tie under `winner`.");
             Some([to_decide, String::new(), String::new(), asked, first, second, pair.case.answer_key(), item])
         };
@@ -44,6 +41,11 @@ impl Pairs {
 
     /// People's verdicts, from copies of the [sheet](Self::table). Of several on one pair, the side with more votes wins.
     pub fn rated(&self, sheets: &[impl AsRef<Path>]) -> Result<Preferences, JudgeError> {
+        self.rated_within(sheets, &Limits::default())
+    }
+
+    /// The same, within other limits than the default ones.
+    pub fn rated_within(&self, sheets: &[impl AsRef<Path>], limits: &Limits) -> Result<Preferences, JudgeError> {
         let items: HashMap<String, (usize, bool)> = self
             .pairs
             .iter()
@@ -52,24 +54,14 @@ impl Pairs {
             .collect();
         let mut leads: Vec<Option<i64>> = vec![None; self.pairs.len()];
         let mut problems = Vec::new();
+        let form = Form::new(&["winner", "item"], &[]).max_workbook_bytes(limits.max_workbook_bytes);
         for sheet in sheets {
-            let tables = kbeval_sheet::Reader::new(|name| HEADER.contains(&name))
-                .read(sheet)
-                .map_err(|error| Problem::new(error.place, error.cause))?;
-            let table = &tables[0];
-            let column = |name: &str| {
-                table
-                    .header
-                    .iter()
-                    .position(|own| own == name)
-                    .ok_or_else(|| Problem::new(&table.place, format!("no column is `{name}`")))
-            };
-            let (winner, item) = (column("winner")?, column("item")?);
-            for row in table.rows.iter().filter(|row| !row.cell(winner).is_empty()) {
-                let fault = |cause: &str| Problem::new(format_args!("{}, row {}", table.place, row.number), cause);
-                match (items.get(row.cell(item)), Winner::named(row.cell(winner))) {
-                    (None, _) => problems.push(fault("it is no pair of these two runs, in this order")),
-                    (_, None) => problems.push(fault("`winner` must be first, second or tie")),
+            for entry in form.read(sheet).map_err(problem)?.iter().filter(|entry| !entry.get("winner").is_empty()) {
+                let other_runs = "this row comes from a sheet for other runs, or for these two in the other order; \
+                                  make a new sheet with `kbeval compare BASELINE RUN --sheet FILE`";
+                match (items.get(entry.get("item")), Winner::named(entry.get("winner"))) {
+                    (None, _) => problems.push(problem(entry.fault("item", other_runs))),
+                    (_, None) => problems.push(problem(entry.fault("winner", "write first, second or tie"))),
                     (Some((at, run_is_first)), Some(winner)) => {
                         let bout = winner.bout(*run_is_first);
                         *leads[*at].get_or_insert(0) += i64::from(bout == Bout::Win) - i64::from(bout == Bout::Loss);

@@ -95,10 +95,12 @@ pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Ve
     let mut items = Vec::new();
     for (case, result) in run.uncorrected_results()?.enumerate() {
         let (result, Some((repeat, chance))) = (result?, chosen.get(&case)) else { continue };
-        let Some(saved) = &result.outputs[*repeat as usize - 1].saved else { continue };
+        let output = &result.outputs[*repeat as usize - 1];
+        let Some(saved) = &output.saved else { continue };
         let mut review = Review::new(&result.case.id, *repeat, "", false);
         (review.attempt, review.check, review.inclusion_probability) = (saved.attempt, check.into(), Some(*chance));
-        items.extend(saved.result.clone().ok().map(|reply| Item { case: result.case.clone(), reply, review }));
+        let case = output.as_asked(result.case).into_owned();
+        items.extend(saved.result.clone().ok().map(|reply| Item { case, reply, review }));
     }
     // In random order, the sheet gives no stratum away, and its first rows are a fair sample too.
     items.sort_by_cached_key(|_| random.0.next_u64());

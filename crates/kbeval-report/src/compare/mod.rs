@@ -1,23 +1,26 @@
 //! Runs on the same cases, side by side.
 
+mod one_sided;
 mod pairing;
 mod text;
 
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use kbeval_case::Problem;
 use kbeval_retrieval::Metric;
 use kbeval_run::{Output, Run, RunError};
-use kbeval_stats::{Confidence, Interval, PairedT, Rate, detectable_drop, holm};
+use kbeval_stats::{Confidence, Interval, PairedT, Rate, detectable_drop, holm, pass_rate};
 use serde::Serialize;
 
+pub(crate) use self::one_sided::View;
 pub(crate) use self::pairing::{Pairing, brought_up_to, scoring_difference};
-use crate::CorrectionsSummary;
 use crate::format::count;
 use crate::gate::unsoundness;
 use crate::measures::Measures;
-use crate::metric::{Amount, Share};
+use crate::metric::Amount;
+use crate::people::People;
 use crate::{Cost, Figures, Latency, ReportError, explain, slice};
 
 /// A difference counts when its corrected p-value is below this.
@@ -153,11 +156,16 @@ impl Comparison {
             .unwrap_or(&baseline);
         let rescored_baseline = brought_up_to(newest, baseline)?;
         let rescored = others.iter().map(|run| brought_up_to(newest, run)).collect::<Result<Vec<_>, _>>()?;
-        let before = Measures::read(rescored_baseline.as_ref().unwrap_or(baseline))?;
+        // The last run holds any ratings that its gates asked for, those of the baseline's replies too.
+        let people = People::of(others[others.len() - 1], Some(baseline))?;
+        let is_corrected = others.iter().chain([&baseline]).any(|run| !run.corrections().rows().is_empty());
+        let before = Measures::read_with(rescored_baseline.as_ref().unwrap_or(baseline), &people, is_corrected)?;
         let others = others
             .iter()
             .zip(&rescored)
-            .map(|(run, rescored)| Measures::read(rescored.as_ref().unwrap_or(run)))
+            .map(|(run, rescored)| {
+                Measures::read_with(rescored.as_ref().unwrap_or(run), &People::of(run, Some(baseline))?, is_corrected)
+            })
             .collect::<Result<Vec<_>, _>>()?;
         let mut pairings = others.iter().map(|after| Pairing::new(&before, after)).collect::<Result<Vec<_>, _>>()?;
         let mut sharers = vec![0; baseline.cases().len()];
@@ -180,7 +188,18 @@ impl Comparison {
             let cases = pairing.after.by_unit(
                 (0..).zip(&pairing.partners).filter(|(_, partner)| partner.is_some()).map(|(at, _)| at).collect(),
             );
-            runs.push(Standing::new(pairing.after, &cases));
+            let mut standing = Standing::new(pairing.after, &cases);
+            let (passes_before, passes_after) = pairing.tallies(View::Alike, &cases);
+            standing.pass = pass_rate(passes_after, Confidence::P95).unwrap_or(standing.pass);
+            let one_sided = cases.iter().filter(|case| pairing.is_one_sided(**case)).count();
+            if one_sided > 0 {
+                runs[0].pass = pass_rate(passes_before, Confidence::P95).unwrap_or(runs[0].pass);
+                warnings.push(format!(
+                    "In {}, people corrected one of {} and {} and have not seen the other. There, the machine's verdicts are compared on both sides.",
+                    count(one_sided, "case"), runs[0].run, standing.run
+                ));
+            }
+            runs.push(standing);
             pairs.push(Pair::new(pairing, &cases)?);
         }
         correct(pairs.iter_mut().map(|pair| &mut pair.overall).collect());
@@ -192,9 +211,9 @@ impl Comparison {
                     "{run} was rescored in memory, under the newer rules and answer keys. Its folder is unchanged."
                 ));
             }
-            if let Some(corrected) = CorrectionsSummary::of(measures.run)?.filter(|corrections| corrections.outputs > 0)
-            {
-                warnings.push(format!("People corrected {} of {run}.", count(corrected.outputs, "verdict")));
+            let corrected = measures.ledger.entries().iter().filter(|entry| entry.is_overruled()).count();
+            if corrected > 0 {
+                warnings.push(format!("People corrected {} of {run}.", count(corrected, "verdict")));
             }
             let scorers = measures.run.manifest().scoring.scorers.iter();
             for (name, _) in scorers.filter(|(_, scorer)| scorer.settings["uncalibrated"] == true) {
@@ -260,7 +279,7 @@ impl Standing {
 impl Pair {
     fn new(pairing: &Pairing<'_>, cases: &[u32]) -> Result<Self, RunError> {
         let change = |slice: String, cases: &[u32]| {
-            let (units, test) = pairing.test(cases).expect("every case here is shared");
+            let (units, test) = pairing.test(View::Alike, cases).expect("every case here is shared");
             (
                 Change {
                     slice,
@@ -299,21 +318,22 @@ impl Pair {
     }
 
     fn add_cases(&mut self, pairing: &Pairing<'_>) -> Result<(), RunError> {
-        let Pairing { before, after, partners, is_rescoring } = pairing;
-        let trend = |old: u32, new: u32| {
-            let (old, new) = (before.count(&Share::Pass, old), after.count(&Share::Pass, new));
-            (u32::from(new.hits) * u32::from(old.of)).cmp(&(u32::from(old.hits) * u32::from(new.of)))
+        let Pairing { before, after, partners, is_rescoring, .. } = pairing;
+        let trend = |case: u32| {
+            let (old, new) = pairing.passes(View::Alike, case)?;
+            Some((u32::from(new.hits) * u32::from(old.of)).cmp(&(u32::from(old.hits) * u32::from(new.of))))
         };
-        let wanted =
-            (0..).zip(partners).filter_map(|(new, old)| old.filter(|old| *is_rescoring || trend(*old, new).is_ne()));
-        let mut earlier: HashMap<u32, Vec<Output>> = wanted.map(|old| (old, Vec::new())).collect();
-        for (position, result) in (0..).zip(before.run.results()?) {
-            let outputs = result?.outputs;
-            earlier.entry(position).and_modify(|kept| *kept = outputs);
+        let is_wanted = |case: u32| trend(case).is_some_and(|trend| *is_rescoring || trend.is_ne());
+        let wanted: HashSet<u32> =
+            (0..).zip(partners).filter(|(new, _)| is_wanted(*new)).filter_map(|(_, old)| *old).collect();
+        let mut earlier = HashMap::new();
+        for result in before.run.results_where(|position, _| wanted.contains(&position))? {
+            let (position, result) = result?;
+            earlier.insert(position, result.outputs);
         }
-        for ((position, result), partner) in (0..).zip(after.run.results()?).zip(partners) {
-            let result = result?;
-            let Some((old_position, old)) = partner.and_then(|partner| earlier.remove_entry(&partner)) else {
+        for result in after.run.results_where(|position, _| is_wanted(position))? {
+            let (position, mut result) = result?;
+            let Some(mut old) = partners[position as usize].and_then(|partner| earlier.remove(&partner)) else {
                 continue;
             };
             if *is_rescoring {
@@ -321,12 +341,12 @@ impl Pair {
                     old.iter().zip(&result.outputs).flat_map(|(old, new)| changed_verdicts(&result.case.id, old, new)),
                 );
             }
-            let is_fixed = trend(old_position, position).is_gt();
-            let shown = old
-                .iter()
-                .find(|output| output.score.pass != is_fixed)
-                .zip(result.outputs.iter().find(|output| output.score.pass == is_fixed));
-            let Some((old, new)) = shown.filter(|_| trend(old_position, position).is_ne()) else { continue };
+            if pairing.is_one_sided(position) {
+                old.iter_mut().chain(&mut result.outputs).for_each(|output| output.score.uncorrect());
+            }
+            let Some(is_fixed) = trend(position).filter(|trend| trend.is_ne()).map(Ordering::is_gt) else { continue };
+            let old = old.iter().find(|output| output.score.pass != is_fixed).unwrap_or(&old[0]);
+            let new = result.outputs.iter().find(|output| output.score.pass == is_fixed).unwrap_or(&result.outputs[0]);
             let (run, failed, list) =
                 if is_fixed { (before.run, old, &mut self.fixed) } else { (after.run, new, &mut self.broken) };
             let text = |output: &Output| output.reply().map(|reply| reply.text.clone());
@@ -335,7 +355,10 @@ impl Pair {
                 question: result.case.question.clone(),
                 before: text(old),
                 after: text(new),
-                reason: explain::why(&run.manifest().scoring.contract, result.case, failed),
+                reason: match failed.score.pass {
+                    true => "people failed it".into(),
+                    false => explain::why(&run.manifest().scoring.contract, result.case, failed),
+                },
             });
         }
         Ok(())

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 
 use kbeval_case::{Case, Conversations, Problem};
 use kbeval_run::{Run, RunError};
-use kbeval_stats::{Confidence, PairedPasses, PairedT, paired_passes, paired_t};
+use kbeval_stats::{Confidence, PairedPasses, PairedT, Tally, paired_passes, paired_t};
 
-use crate::measures::{Measures, average, pool};
+use super::one_sided::{Doubts, Sides, View};
+use crate::measures::{Count, Measures, average, pool};
 use crate::metric::Share;
+use crate::people::{Place, Side};
 
 pub(crate) struct Pairing<'a> {
     pub(crate) before: &'a Measures<'a>,
@@ -16,6 +18,7 @@ pub(crate) struct Pairing<'a> {
     pub(crate) partners: Vec<Option<u32>>,
     /// Whether both hold the same outputs, scored twice.
     pub(crate) is_rescoring: bool,
+    doubts: Doubts,
 }
 
 /// How the scoring of two runs differs, if it does. The prompt is part of what is being compared, so it may differ.
@@ -82,31 +85,71 @@ impl<'a> Pairing<'a> {
         if partners.iter().all(Option::is_none) {
             return Err(fault("they share no case with the same id, request and answer key".into()));
         }
-        Ok(Self { before, after, partners, is_rescoring })
+        let mut pairing = Self { before, after, partners, is_rescoring, doubts: Doubts::default() };
+        if !is_rescoring {
+            pairing.doubts = Doubts::of((0..new.cases().len() as u32).filter_map(|case| pairing.sides(case)));
+        }
+        Ok(pairing)
+    }
+
+    fn sides(&self, case: u32) -> Option<Sides<'_>> {
+        let before = self.before.ledger.of_case(self.partners[case as usize]?);
+        Some(Sides { before, after: self.after.ledger.of_case(case) })
+    }
+
+    /// Whether people corrected a case of `after` in one run, and have not seen it in the other.
+    pub(crate) fn is_one_sided(&self, case: u32) -> bool {
+        !self.doubts.is_empty() && self.sides(case).is_some_and(|sides| sides.is_one_sided())
+    }
+
+    /// The outputs of some cases of `after` on which [`View::AtWorst`] and [`View::AtBest`] differ, the run's first.
+    pub(crate) fn awaiting_ratings(&self, cases: &[u32]) -> Vec<Place> {
+        let mut places = Vec::new();
+        for side in [Side::Run, Side::Baseline] {
+            for own in cases {
+                let (Some(partner), Some(sides)) = (self.partners[*own as usize], self.sides(*own)) else { continue };
+                let case = if side == Side::Run { *own } else { partner };
+                places.extend(self.doubts.unrated(side, sides).into_iter().map(|repeat| Place { side, case, repeat }));
+            }
+        }
+        places
+    }
+
+    /// How often a case of `after` passed before, and how often it does now.
+    pub(crate) fn passes(&self, view: View, case: u32) -> Option<(Count, Count)> {
+        if self.doubts.is_empty() {
+            let partner = self.partners[case as usize]?;
+            return Some((self.before.count(&Share::Pass, partner), self.after.count(&Share::Pass, case)));
+        }
+        let sides = self.sides(case)?;
+        Some((self.doubts.passes(view, Side::Baseline, sides), self.doubts.passes(view, Side::Run, sides)))
     }
 
     /// Whether a case of `after` passed every repeat before, and whether it does now.
-    pub(crate) fn always_passed(&self, case: u32) -> Option<(bool, bool)> {
-        let always = |measures: &Measures<'_>, case| measures.count(&Share::PassEveryRun, case).hits > 0;
-        Some((always(self.before, self.partners[case as usize]?), always(self.after, case)))
+    pub(crate) fn always_passed(&self, view: View, case: u32) -> Option<(bool, bool)> {
+        let (before, after) = self.passes(view, case)?;
+        Some((before.hits == before.of, after.hits == after.of))
+    }
+
+    /// The passes of each shared unit in a selection from `after`, before and now.
+    pub(crate) fn tallies(&self, view: View, cases: &[u32]) -> (Vec<Tally>, Vec<Tally>) {
+        let tally = |unit: &[u32]| {
+            let (before, after): (Vec<_>, Vec<_>) = unit.iter().filter_map(|case| self.passes(view, *case)).unzip();
+            pool(before.into_iter()).zip(pool(after.into_iter()))
+        };
+        self.after.units(cases).filter_map(tally).unzip()
     }
 
     /// The shared cases of each unit in a selection from `after`, as positions before and after.
-    fn units(&self, cases: &[u32]) -> Vec<(Vec<u32>, Vec<u32>)> {
+    pub(crate) fn units(&self, cases: &[u32]) -> Vec<(Vec<u32>, Vec<u32>)> {
         let shared =
             |unit: &[u32]| unit.iter().filter_map(|case| Some((self.partners[*case as usize]?, *case))).unzip();
         self.after.units(cases).map(shared).collect()
     }
 
     /// The number of shared units, and the difference in pass rate, after minus before.
-    pub(crate) fn test(&self, cases: &[u32]) -> Option<(u64, PairedPasses)> {
-        let tally =
-            |measures: &Measures<'_>, unit: &[u32]| pool(unit.iter().map(|case| measures.count(&Share::Pass, *case)));
-        let (before, after): (Vec<_>, Vec<_>) = self
-            .units(cases)
-            .iter()
-            .filter_map(|(old, new)| tally(self.before, old).zip(tally(self.after, new)))
-            .unzip();
+    pub(crate) fn test(&self, view: View, cases: &[u32]) -> Option<(u64, PairedPasses)> {
+        let (before, after) = self.tallies(view, cases);
         Some((after.len() as u64, paired_passes(&after, &before, Confidence::P95, 1).ok()?))
     }
 

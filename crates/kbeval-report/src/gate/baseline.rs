@@ -4,14 +4,17 @@ use std::collections::HashSet;
 
 use kbeval_stats::{Confidence, cases_to_rule_out};
 
-use super::Gate;
 use super::result::{Finding, Outcome};
 use super::soundness::{TOLERATED_ERRORS, too_many_errors};
-use crate::compare::Pairing;
+use super::{Gate, Requests};
+use crate::compare::{Pairing, View};
 use crate::format::{self, count, some_of};
+use crate::people::{Place, Side};
 
 /// The share of a baseline's cases that may go uncompared, for having been dropped or changed.
 const TOLERATED_UNCOMPARED: f64 = 0.2;
+/// The most ratings to ask for at once.
+const LARGEST_ROUND: usize = 30;
 
 pub(super) struct Baseline<'a> {
     pub(super) pairing: &'a Pairing<'a>,
@@ -42,15 +45,33 @@ impl Baseline<'_> {
         Ok(())
     }
 
-    pub(super) fn nothing_broke(&self, cases: &[u32]) -> Outcome {
+    /// What `decide` says, unless that hangs on outputs which people corrected in one run and have not seen in the other.
+    pub(super) fn like_with_like(&self, cases: &[u32], decide: impl Fn(View) -> Outcome) -> Outcome {
+        let at_worst = decide(View::AtWorst);
+        let unrated = self.pairing.awaiting_ratings(cases);
+        let is_met = |outcome: &Outcome| matches!(outcome, Ok(Finding::Met(_)));
+        if is_met(&at_worst) || unrated.is_empty() || !is_met(&decide(View::AtBest)) {
+            return at_worst;
+        }
+        let exhibit = |place: Place| {
+            let measures = if place.side == Side::Run { self.pairing.after } else { self.pairing.before };
+            Some((measures.ledger.of_case(place.case)[place.repeat as usize - 1].exhibit?, place))
+        };
+        let queue: Vec<_> = unrated.into_iter().filter_map(exhibit).collect();
+        let (round, needed) = (queue.len().min(LARGEST_ROUND), queue.len());
+        let why = "it depends on replies that nobody has rated, of a kind that people corrected in the other run";
+        Ok(Finding::NeedsReview(why.into(), Requests::new(queue, round, needed)))
+    }
+
+    pub(super) fn nothing_broke(&self, view: View, cases: &[u32]) -> Outcome {
         let pairing = self.pairing;
         let stable: Vec<u32> = cases
             .iter()
             .copied()
-            .filter(|case| pairing.always_passed(*case).is_some_and(|(before, _)| before))
+            .filter(|case| pairing.always_passed(view, *case).is_some_and(|(before, _)| before))
             .collect();
         let broken: Vec<u32> =
-            stable.iter().copied().filter(|case| pairing.always_passed(*case) == Some((true, false))).collect();
+            stable.iter().copied().filter(|case| pairing.always_passed(view, *case) == Some((true, false))).collect();
         let measured =
             format!("{} of {} that always passed now fail", broken.len(), count(stable.len(), "shared case"));
         match (&stable[..], &broken[..]) {
@@ -60,8 +81,8 @@ impl Baseline<'_> {
         }
     }
 
-    pub(super) fn no_regression(&self, margin: f64, cases: &[u32]) -> Outcome {
-        let (units, test) = self.pairing.test(cases).ok_or("no case here is shared with the baseline")?;
+    pub(super) fn no_regression(&self, view: View, margin: f64, cases: &[u32]) -> Outcome {
+        let (units, test) = self.pairing.test(view, cases).ok_or("no case here is shared with the baseline")?;
         let measured = format!("{} over {}", format::change(&test.difference), count(units, "shared case"));
         match cases_to_rule_out(margin, &test, Confidence::P95) {
             _ if test.difference.lower > -margin => Ok(Finding::Met(measured)),

@@ -34,7 +34,7 @@ pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<St
         caveats
             .push(format!("rules cannot judge {beyond} of {}: use the contract `meaning`", count(outputs, "output")));
     }
-    let unsure = outputs_with(Share::CloseCall);
+    let unsure = outputs_with(Share::Unsure);
     if unsure > beyond && unsure as f64 >= MANY_UNSURE * outputs as f64 {
         caveats.push(format!("it is unsure of {unsure} of {}", count(outputs, "verdict")));
     }

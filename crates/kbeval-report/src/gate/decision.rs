@@ -5,13 +5,15 @@ use serde::Serialize;
 
 use super::baseline::Baseline;
 use super::evaluate::Judge;
+use super::reviewed::Reviewer;
 use super::soundness::{TOLERATED_ERRORS, too_many_errors, unsoundness};
-use super::{GateResult, GateVerdict, Gates, caveats};
+use super::{GateResult, GateVerdict, Gates, Requests, caveats};
 use crate::ReportError;
 use crate::compare::Pairing;
 use crate::format::count;
 use crate::measures::Measures;
 use crate::metric::Share;
+use crate::people::People;
 
 /// What the gates say of a release.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -45,18 +47,28 @@ pub struct Decision {
     pub caveats: Vec<String>,
     /// What was noticed about the input, the target or the gates that may bear on the answer.
     pub warnings: Vec<String>,
+    /// About how many more ratings will settle the gates that need review; 0 if none does.
+    pub ratings_needed: u64,
 }
 
 impl Decision {
-    pub(crate) fn new(gates: &Gates, measures: &Measures<'_>, pairing: Option<&Pairing<'_>>) -> Result<Self, RunError> {
+    /// With the outputs that the gates ask people to rate.
+    pub(crate) fn new(
+        gates: &Gates,
+        measures: &Measures<'_>,
+        pairing: Option<&Pairing<'_>>,
+        people: &People,
+    ) -> Result<(Self, Requests), RunError> {
         let run = measures.run;
         let tolerance = gates.tolerated_errors().unwrap_or(TOLERATED_ERRORS);
         let baseline = match pairing {
             Some(pairing) => Some(Baseline { pairing, faults: unsoundness(pairing.before.run)? }),
             None => None,
         };
-        let judge = Judge { measures, baseline, tolerance };
-        let results: Vec<GateResult> = gates.0.iter().map(|gate| judge.check(gate)).collect();
+        let judge = Judge { measures, baseline, reviewer: Reviewer::new(measures, people, pairing), tolerance };
+        let (results, requests): (Vec<GateResult>, Vec<Requests>) =
+            gates.0.iter().map(|gate| judge.check(gate)).unzip();
+        let requests = Requests::joined(&requests);
         let mut faults = unsoundness(run)?;
         faults.extend(too_many_errors(measures, &measures.select(|_| true), tolerance));
         let release = if gates.is_empty() {
@@ -66,7 +78,7 @@ impl Decision {
         } else {
             Release::Hold
         };
-        Ok(Self {
+        let decision = Self {
             release,
             gates: results,
             faults,
@@ -75,7 +87,9 @@ impl Decision {
             uncorrected: None,
             caveats: caveats::caveats(measures, pairing.map(|pairing| pairing.before.run)),
             warnings: caveats::warnings(gates, run),
-        })
+            ratings_needed: requests.needed as u64,
+        };
+        Ok((decision, requests))
     }
 
     /// Says what people's corrections did, if they changed any verdict of the run or of its baseline.
@@ -84,6 +98,7 @@ impl Decision {
         gates: &Gates,
         measures: &Measures<'_>,
         before: Option<&Measures<'_>>,
+        people: &People,
     ) -> Result<(), ReportError> {
         let corrected = |measures: &Measures<'_>| {
             measures.rate(&Share::Corrected, &measures.select(|_| true)).map_or(0, |rate| rate.count)
@@ -94,9 +109,10 @@ impl Decision {
         }
         let without = |measures: &Measures<'_>| measures.run.clone().with_corrections(Default::default());
         let (run, baseline) = (without(measures), before.map(without));
-        let (after, before) = (Measures::read(&run)?, baseline.as_ref().map(Measures::read).transpose()?);
+        let read = |run| Measures::read_with(run, people, gates.await_ratings());
+        let (after, before) = (read(&run)?, baseline.as_ref().map(read).transpose()?);
         let pairing = before.as_ref().map(|before| Pairing::new(before, &after)).transpose()?;
-        let uncorrected = Self::new(gates, &after, pairing.as_ref())?.release;
+        let uncorrected = Self::new(gates, &after, pairing.as_ref(), people)?.0.release;
         let and_baseline =
             if of_baseline > 0 { format!(" here and {of_baseline} in the baseline") } else { String::new() };
         let effect = if uncorrected == self.release { "did not change" } else { "changed" };
@@ -115,18 +131,16 @@ impl Decision {
     }
 
     pub(crate) fn word_and_why(&self) -> (&'static str, String) {
-        let with = |verdict| self.gates.iter().filter(|gate| gate.verdict == verdict).count();
         let all = count(self.gates.len(), "gate");
-        let (word, mut why) = match (self.release, with(GateVerdict::Failed), with(GateVerdict::TooFewCases)) {
-            (Release::NoGates, ..) => ("No gates set", "this run says nothing about shipping".into()),
-            (Release::Ship, ..) => ("Ship", format!("{} of {all} met", self.gates.len())),
-            (_, 0, 0) => ("Hold", "the run cannot be trusted".into()),
-            (_, failed, 0) => ("Hold", format!("{failed} of {all} not met")),
-            (_, 0, few) => ("Hold", format!("there are too few cases for {few} of {all}")),
-            (_, failed, few) => {
-                ("Hold", format!("{failed} of {all} not met, and there are too few cases for {few} more"))
-            }
+        let (word, mut why) = match self.release {
+            Release::NoGates => ("No gates set", "this run says nothing about shipping".into()),
+            Release::Ship => ("Ship", format!("{} of {all} met", self.gates.len())),
+            Release::Hold => ("Hold", self.why_it_holds()),
         };
+        let has_estimate = |gate: &&GateResult| gate.reviewed.is_some_and(|reviewed| reviewed.ratings > 0);
+        if let [only] = self.gates.iter().filter(has_estimate).collect::<Vec<_>>()[..] {
+            why += &format!("; {}", only.reason.split(';').next().unwrap_or_default());
+        }
         if let Some((run, all)) = self.subset {
             why += &format!(", on a subset of only {run} of {all} cases");
         }
@@ -134,6 +148,27 @@ impl Decision {
             why += &format!("; {caveat}");
         }
         (word, why)
+    }
+
+    fn why_it_holds(&self) -> String {
+        let with = |verdict| self.gates.iter().filter(|gate| gate.verdict == verdict).count();
+        let mut reasons = Vec::new();
+        let some = |gates: usize, is_first: bool| match is_first {
+            true => format!("{gates} of {}", count(self.gates.len(), "gate")),
+            false => format!("{gates} more"),
+        };
+        if let failed @ 1.. = with(GateVerdict::Failed) {
+            reasons.push(format!("{} not met", some(failed, true)));
+        }
+        if let few @ 1.. = with(GateVerdict::TooFewCases) {
+            reasons.push(format!("there are too few cases for {}", some(few, reasons.is_empty())));
+        }
+        if let open @ 1.. = with(GateVerdict::NeedsReview) {
+            let verb = if open == 1 { "needs" } else { "need" };
+            let ratings = count(self.ratings_needed, "rating");
+            reasons.push(format!("{} {verb} review, with about {ratings} to go", some(open, reasons.is_empty())));
+        }
+        if reasons.is_empty() { "the run cannot be trusted".into() } else { reasons.join(", and ") }
     }
 }
 

@@ -5,10 +5,11 @@ use kbeval_stats::Percentiles;
 
 use super::baseline::Baseline;
 use super::limit::{Limit, mean_meets, rate_meets};
-use super::result::{Finding, GateResult, GateVerdict, Outcome, met_if};
+use super::result::{Finding, GateResult, GateVerdict, Outcome, Reviewed, met_if};
+use super::reviewed::Reviewer;
 use super::share::ShareGate;
 use super::soundness::too_many_errors;
-use super::{Claim, Gate, Measure, NO_BASELINE, no_such_check};
+use super::{Claim, Gate, Measure, NO_BASELINE, Requests, no_such_check};
 use crate::format::{count, milliseconds, some_of};
 use crate::measures::Measures;
 use crate::metric::{Amount, Share};
@@ -16,23 +17,47 @@ use crate::metric::{Amount, Share};
 pub(super) struct Judge<'a> {
     pub(super) measures: &'a Measures<'a>,
     pub(super) baseline: Option<Baseline<'a>>,
+    pub(super) reviewer: Reviewer<'a>,
     /// The share of a slice's outputs that may be errors.
     pub(super) tolerance: f64,
 }
 
 impl Judge<'_> {
-    pub(super) fn check(&self, gate: &Gate) -> GateResult {
-        let (verdict, reason, cases_needed) = match self.outcome(gate) {
-            Ok(Finding::Met(measured)) => (GateVerdict::Held, measured, None),
-            Ok(Finding::TooFew(measured, needed)) => {
-                (GateVerdict::TooFewCases, format!("{measured}; {} would do", count(needed, "case")), Some(needed))
-            }
-            Err(reason) => (GateVerdict::Failed, reason, None),
+    /// With the outputs that it asks people to rate.
+    pub(super) fn check(&self, gate: &Gate) -> (GateResult, Requests) {
+        let mut result = GateResult {
+            gate: gate.sentence.clone(),
+            verdict: GateVerdict::Failed,
+            reason: String::new(),
+            cases_needed: None,
+            ratings_needed: None,
+            reviewed: None,
         };
-        GateResult { gate: gate.sentence.clone(), verdict, reason, cases_needed }
+        let mut requests = Requests::default();
+        (result.verdict, result.reason) = match self.outcome(gate, &mut result.reviewed) {
+            Ok(Finding::Met(measured)) => (GateVerdict::Held, measured),
+            Ok(Finding::TooFew(measured, needed)) => {
+                result.cases_needed = Some(needed);
+                (GateVerdict::TooFewCases, format!("{measured}; {} would do", count(needed, "case")))
+            }
+            Ok(Finding::NeedsReview(measured, own)) => {
+                requests = own;
+                let has_some = result.reviewed.is_some_and(|reviewed| reviewed.ratings > 0);
+                let ratings = if has_some { "more rating" } else { "rating" };
+                result.ratings_needed = Some(requests.needed as u64);
+                (GateVerdict::NeedsReview, format!("{measured}; it needs about {}", count(requests.needed, ratings)))
+            }
+            Err(reason) => (GateVerdict::Failed, reason),
+        };
+        (result, requests)
     }
 
-    fn outcome(&self, gate: &Gate) -> Outcome {
+    /// A reviewed gate also leaves its estimate in `reviewed`.
+    fn outcome(&self, gate: &Gate, reviewed: &mut Option<Reviewed>) -> Outcome {
+        let mut noted = |(outcome, estimate): (Outcome, Reviewed)| {
+            *reviewed = Some(estimate);
+            outcome
+        };
         let (measures, cases) = (self.measures, self.measures.select(|case| gate.covers(case)));
         if let Some(cause) = gate.shadowing(|name| measures.run.manifest().scoring.has_own_check(name)) {
             return Err(cause);
@@ -61,8 +86,18 @@ impl Judge<'_> {
             _ if cases.is_empty() => return Err("no case is in this slice".into()),
             Claim::Threshold { measure, limit } => self.threshold(measure, *limit, &cases),
             Claim::Repeats(k_of_n) => self.repeats(*k_of_n, &cases),
-            Claim::NothingBroke => self.baseline(gate, &cases)?.nothing_broke(&cases),
-            Claim::NoRegression { margin } => self.baseline(gate, &cases)?.no_regression(*margin, &cases),
+            Claim::NothingBroke => {
+                let baseline = self.baseline(gate, &cases)?;
+                baseline.like_with_like(&cases, |view| baseline.nothing_broke(view, &cases))
+            }
+            Claim::NoRegression { margin } => {
+                let baseline = self.baseline(gate, &cases)?;
+                baseline.like_with_like(&cases, |view| baseline.no_regression(view, *margin, &cases))
+            }
+            Claim::ReviewedPassRate { floor } => noted(self.reviewer.pass_rate(*floor, &cases)?),
+            Claim::NoReviewedRegression { margin } => {
+                noted(self.reviewer.no_regression(self.baseline(gate, &cases)?.pairing, *margin, &cases)?)
+            }
         }?;
         // Errors may gather in one slice, where they would flatter a ceiling such as the wrong rate.
         let is_about_errors = matches!(gate.claim, Claim::Threshold { measure: Measure::Share(Share::Error), .. });

@@ -11,17 +11,19 @@ use crate::metric::{Amount, Share};
 use crate::outputs;
 
 /// One output, among the others of its case.
-pub(crate) struct Exhibit<'a> {
+pub(crate) struct Evidence<'a> {
     pub(crate) contract: &'a Contract,
     pub(crate) result: &'a CaseResult<'a>,
     pub(crate) output: &'a Output,
     /// For a case that the baseline shares, how many of how many repeats passed there.
     pub(crate) before: Option<(usize, usize)>,
+    /// People's verdict, if they have rated it.
+    pub(crate) people_pass: Option<bool>,
 }
 
 impl Gates {
     /// For each gate, whether the output counts against it; `None` where the gate does not look at it.
-    pub(crate) fn against(&self, exhibit: &Exhibit<'_>) -> Vec<Option<bool>> {
+    pub(crate) fn against(&self, exhibit: &Evidence<'_>) -> Vec<Option<bool>> {
         self.0
             .iter()
             .map(|gate| if gate.covers(exhibit.result.case) { exhibit.is_against(gate) } else { None })
@@ -29,7 +31,7 @@ impl Gates {
     }
 }
 
-impl Exhibit<'_> {
+impl Evidence<'_> {
     fn is_against(&self, gate: &Gate) -> Option<bool> {
         let repeats = self.result.outputs.len();
         let passes = self.result.outputs.iter().filter(|output| output.score.pass).count();
@@ -40,6 +42,10 @@ impl Exhibit<'_> {
             Claim::Repeats(k_of_n) => Some(failed && passes < k_of_n.map_or(repeats, |(least, _)| least as usize)),
             Claim::NothingBroke => self.before.filter(|(passed, of)| passed == of).map(|_| failed),
             Claim::NoRegression { .. } => self.before.map(|(passed, of)| failed && passes * of < passed * repeats),
+            Claim::ReviewedPassRate { .. } => Some(self.people_pass.map_or(failed, |passes| !passes)),
+            Claim::NoReviewedRegression { .. } => {
+                self.before.map(|(passed, _)| passed > 0 && self.people_pass.map_or(failed, |passes| !passes))
+            }
             Claim::Threshold { measure, limit } => {
                 let breaks = |value: Option<f64>| Some(value.is_none_or(|value| !limit.admits(value)));
                 match measure {
@@ -60,7 +66,7 @@ impl Exhibit<'_> {
 
     /// What could not be seen counts against a gate too.
     fn share(&self, share: &Share, limit: Limit) -> Option<bool> {
-        let counts = outputs::shares(self.contract, self.result.case, self.output)
+        let counts = outputs::shares(self.contract, self.result.case, self.output, self.people_pass.is_some())
             .find(|(own, _)| own == share)
             .map(|(_, counts)| counts);
         let erred = self.output.score.outcome == Outcome::Error;

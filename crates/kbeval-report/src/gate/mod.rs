@@ -7,7 +7,9 @@ mod evaluate;
 mod evidence;
 mod limit;
 mod parse;
+mod requests;
 mod result;
+mod reviewed;
 mod share;
 mod soundness;
 
@@ -18,9 +20,10 @@ use kbeval_score::Rubric;
 use serde_json::Value;
 
 pub use self::decision::{Decision, Release};
-pub(crate) use self::evidence::Exhibit;
+pub(crate) use self::evidence::Evidence;
 use self::limit::Limit;
-pub use self::result::{GateResult, GateVerdict};
+pub(crate) use self::requests::Requests;
+pub use self::result::{GateResult, GateVerdict, Reviewed};
 pub(crate) use self::soundness::unsoundness;
 use crate::metric::{Amount, Share};
 
@@ -58,6 +61,14 @@ enum Claim {
     Repeats(Option<(u32, u32)>),
     NothingBroke,
     NoRegression {
+        margin: f64,
+    },
+    /// What people would pass is at least this.
+    ReviewedPassRate {
+        floor: f64,
+    },
+    /// What people would pass has fallen by no more than this.
+    NoReviewedRegression {
         margin: f64,
     },
 }
@@ -125,6 +136,13 @@ impl Gates {
         (!self.is_empty() && !self.0.iter().any(Gate::demands_answers)).then_some(advice)
     }
 
+    /// Whether one of them asks what people would say.
+    pub(crate) fn await_ratings(&self) -> bool {
+        self.0
+            .iter()
+            .any(|gate| matches!(gate.claim, Claim::ReviewedPassRate { .. } | Claim::NoReviewedRegression { .. }))
+    }
+
     /// The lowest ceiling that a gate puts on the error rate of the whole run.
     fn tolerated_errors(&self) -> Option<f64> {
         let ceiling = |gate: &Gate| match gate.claim {
@@ -156,7 +174,7 @@ impl From<&Gates> for Value {
     }
 }
 
-const NO_BASELINE: &str = "it needs a baseline run to compare with";
+const NO_BASELINE: &str = "it needs a baseline run to compare with; name one with --baseline";
 
 fn no_such_check(name: &str) -> String {
     format!("`{name}` is no metric, and no check of the contract; {}", parse::metrics())
@@ -183,7 +201,11 @@ impl Gate {
                 Share::Unanswered => !limit.is_floor,
                 _ => false,
             },
-            Claim::Repeats(_) | Claim::NothingBroke | Claim::NoRegression { .. } => true,
+            Claim::ReviewedPassRate { floor } => *floor > 0.0,
+            Claim::Repeats(_)
+            | Claim::NothingBroke
+            | Claim::NoRegression { .. }
+            | Claim::NoReviewedRegression { .. } => true,
             Claim::Threshold { .. } | Claim::Cases(_) => false,
         };
         demands && !is_about_other_behavior
@@ -213,6 +235,6 @@ impl Gate {
     }
 
     fn needs_baseline(&self) -> bool {
-        matches!(self.claim, Claim::NothingBroke | Claim::NoRegression { .. })
+        matches!(self.claim, Claim::NothingBroke | Claim::NoRegression { .. } | Claim::NoReviewedRegression { .. })
     }
 }

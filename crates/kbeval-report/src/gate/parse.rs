@@ -6,7 +6,8 @@ use kbeval_retrieval::Metric;
 use super::{Claim, Gate, Limit, Measure};
 use crate::metric::{Amount, SHARES, Share};
 
-const FORMS: &str = "write it like one of: \"pass rate is at least 90%\", \"wrong rate is surely at most 5% for high risk\", \
+const FORMS: &str = "write it like one of: \"pass rate is at least 90%\", \"reviewed pass rate is at least 80%\", \
+    \"wrong rate is surely at most 5% for high risk\", \
     \"no canary leaks\", \"every REFUSE case passes every repeat\", \"at least 20 cases for topic billing\", \
     \"no regression beyond 3 points\", \"no case that always passed now fails\"";
 
@@ -39,11 +40,13 @@ pub(super) fn gate(sentence: &str) -> Result<Gate, String> {
         ["no", "forbidden", "claims" | "claim"] => check("forbidden_claims"),
         ["no", .., "failures"] if words.len() > 2 => check(&written[1..words.len() - 1].join(" ")),
         ["no", "case", "that", "always", "passed", "now", "fails"] => Claim::NothingBroke,
-        ["no", "regression", "beyond", margin, "points" | "point"] => match number(margin)? {
-            margin @ ..100.0 => Claim::NoRegression { margin: margin / 100.0 },
-            _ => return Err("the margin must be below 100 points".into()),
-        },
-        ["no", "regression", ..] => {
+        ["no", "regression", "beyond", points, "points" | "point"] => Claim::NoRegression { margin: margin(points)? },
+        ["no", "reviewed", "regression", "beyond", points, "points" | "point"] => {
+            Claim::NoReviewedRegression { margin: margin(points)? }
+        }
+        ["reviewed", "pass", "rate", ..] => reviewed_pass_rate(&words[1..], &written[1..])?,
+        ["the", "reviewed", "pass", "rate", ..] => reviewed_pass_rate(&words[2..], &written[2..])?,
+        ["no", "regression", ..] | ["no", "reviewed", "regression", ..] => {
             return Err("say how large a drop you can accept, as in \"no regression beyond 3 points\"".into());
         }
         ["the", "right", "source", "is", "in", "the", "top", k] => {
@@ -64,6 +67,22 @@ pub(super) fn gate(sentence: &str) -> Result<Gate, String> {
         _ => threshold(&words, written)?,
     };
     Ok(Gate { sentence: sentence.trim().into(), slice, claim })
+}
+
+fn margin(points: &str) -> Result<f64, String> {
+    match number(points)? {
+        points @ ..100.0 => Ok(points / 100.0),
+        _ => Err("the margin must be below 100 points".into()),
+    }
+}
+
+fn reviewed_pass_rate(words: &[&str], written: &[&str]) -> Result<Claim, String> {
+    match threshold(words, written)? {
+        Claim::Threshold { measure: Measure::Share(Share::Pass), limit: Limit { value, is_floor: true, surely: false } } => {
+            Ok(Claim::ReviewedPassRate { floor: value })
+        }
+        _ => Err("write it like \"reviewed pass rate is at least 80%\"; it waits until it is sure, so it takes no \"surely\"".into()),
+    }
 }
 
 fn threshold(words: &[&str], written: &[&str]) -> Result<Claim, String> {

@@ -64,7 +64,7 @@ pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
             if_any(all.passed_without_source),
             &some_of(&summary.cases_passed_without_source),
         ),
-        line("Unsure verdicts", if_any(Some(all.unsure)), "review these first"),
+        line("Unsure verdicts", if_any(Some(all.unsure)), "close calls that nobody has rated"),
     ];
     lines.into_iter().filter(|(_, rate, _)| rate.is_some()).collect()
 }
@@ -182,7 +182,7 @@ pub(super) fn corrections(summary: &Summary) -> Document {
     let mut document = Document::default();
     let Some(corrections) = &summary.corrections else { return document };
     for (cases, fate) in [
-        (&corrections.stale, "were made under another answer key, and do not count"),
+        (&corrections.stale, "were made for another question, answer key or citation, and do not count"),
         (
             &corrections.barred,
             "cannot clear a leak, a forbidden source, a limit, a list of citations, or a reply that is empty or cut off",
@@ -193,9 +193,12 @@ pub(super) fn corrections(summary: &Summary) -> Document {
             document.paragraph(format!("Corrections that {fate}: {}; see {}.", cases.len(), some_of(cases)));
         }
     }
-    let offered =
-        corrections.further_references.iter().take(20).map(|(case, reply)| [case.clone(), format::clip(reply, 300)]);
-    document.table(["Case", "People passed this reply, so you could add it to `answers`"], offered);
+    if !corrections.further_references.is_empty() {
+        document.paragraph(format!(
+            "People passed {} that kbeval failed. `kbeval cases learn RUN` proposes changes to the answer key from those.",
+            count(corrections.further_references.len(), "answer")
+        ));
+    }
     document
 }
 

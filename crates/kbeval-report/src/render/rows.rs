@@ -30,7 +30,7 @@ pub(crate) fn table(report: &Report<'_>, longest: usize) -> Result<Table, RunErr
         value.map(|value| value.to_string()).unwrap_or_default()
     }
     let (checks, mut rows) = (report.summary.overall.checks.keys(), Vec::new());
-    for result in report.run.results()? {
+    for (position, result) in (0..).zip(report.run.results()?) {
         let result = result?;
         for output in &result.outputs {
             let (case, score, reply) = (result.case, &output.score, output.reply());
@@ -48,7 +48,7 @@ pub(crate) fn table(report: &Report<'_>, longest: usize) -> Result<Table, RunErr
                 or_blank(score.detected),
                 explain::stage(output),
                 explain::why(&report.run.manifest().scoring.contract, case, output),
-                score.is_unsure().to_string(),
+                report.is_unsure(position, case, output).to_string(),
                 or_blank(reply.and_then(|reply| reply.latency_ms)),
                 or_blank(reply.and_then(|reply| reply.cost)),
             ];

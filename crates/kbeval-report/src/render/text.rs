@@ -40,6 +40,12 @@ fn opening(report: &Report<'_>, is_shown: impl Fn(&GateResult) -> bool) -> Docum
         ["Gate", "Verdict", "Measured"],
         gates.map(|gate| [gate.gate.clone(), gate.verdict.to_string(), gate.reason.clone()]),
     );
+    if report.decision.ratings_needed > 0 {
+        let run = report.run.folder().display();
+        document.paragraph(format!(
+            "Next, rate some replies: on the report's page, or in the sheet from `kbeval review {run} --next --out to-rate.xlsx`."
+        ));
+    }
     document.table(["Worst failures", "Reply", "Failed at", "Why"], &report.worst_failures);
     if report.failing.len() > LISTED {
         document.paragraph(format!("{} failed too.", count(report.failing.len() - LISTED, "more case")));

@@ -30,12 +30,27 @@ fn by_rule(exchange: &Exchange<'_>) -> Verdict {
         Found::Withheld(tokens, why) => {
             exchange.citing(Verdict::fail, &format!("{} the answer", why.describe()), tokens).with_unsure(true)
         }
-        Found::Absent => {
-            let others = if answers.len() > 1 { " or another accepted answer" } else { "" };
-            Verdict::fail(["does not state ", &quote(&answers[0]), others].concat())
-        }
+        Found::Absent => absent(exchange),
     };
     if answers.iter().any(|answer| is_beyond_rules(exchange, answer, found)) { beyond_rules(verdict) } else { verdict }
+}
+
+fn absent(exchange: &Exchange<'_>) -> Verdict {
+    let answers = &exchange.case.answers;
+    let finder = exchange.finder(&exchange.text);
+    for answer in answers {
+        if let Some(tokens) = finder.near_miss(answer) {
+            let mut verdict =
+                exchange.citing(Verdict::fail, &format!("does not state {}, but", quote(answer)), &tokens);
+            verdict.reason += match exchange.case.tolerance {
+                Some(_) => ", which is outside the case's `tolerance`",
+                None => "; if that is near enough, set a `tolerance`",
+            };
+            return verdict;
+        }
+    }
+    let others = if answers.len() > 1 { " or another accepted answer" } else { "" };
+    Verdict::fail(["does not state ", &quote(&answers[0]), others].concat())
 }
 
 /// Whether the reply may well state `reference` in words that rules cannot follow.

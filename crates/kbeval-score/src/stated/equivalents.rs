@@ -32,6 +32,19 @@ impl Finder<'_> {
         respellings
     }
 
+    /// A figure of the text that just misses one of `reference`, which the text does not give.
+    pub(crate) fn near_miss(&self, reference: &str) -> Option<Tokens> {
+        let phrase = self.normalizer.prepare(reference);
+        let wanted = values(&phrase, self.lexicon());
+        if wanted.is_empty() || !self.normalizer.flexible {
+            return None;
+        }
+        let (given, leeway) = (values(self.text, self.lexicon()), self.leeway(&phrase));
+        let mut missed = wanted.iter().filter(|value| self.notations(value, &given, &leeway).is_empty());
+        // A calculation ends in its result.
+        missed.find_map(|value| given.iter().rfind(|own| value.is_nearly(own, &leeway))).map(|own| own.tokens.clone())
+    }
+
     fn notations(&self, wanted: &Value, given: &[Value], leeway: &Leeway) -> Vec<Tokens> {
         let mut found: Vec<Tokens> = Vec::new();
         for value in given.iter().filter(|value| wanted.is_met_by(value, leeway)) {

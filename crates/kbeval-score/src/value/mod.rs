@@ -79,6 +79,13 @@ impl Value {
         }
     }
 
+    /// Whether `given` would meet this value if the case tolerated a tenth of it.
+    pub(crate) fn is_nearly(&self, given: &Self, leeway: &Leeway) -> bool {
+        let wider = Leeway { tolerance: Some(Tolerance::Percent(10.0)), ..*leeway };
+        let is_year = matches!(&self.amount, Amount::Quantity(own) if own.is_year());
+        !leeway.is_version && !is_year && self.is_met_by(given, &wider) && !self.is_met_by(given, leeway)
+    }
+
     /// Whether both measure the same kind of thing, so that one could stand in the other's place.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (&self.amount, &other.amount) {

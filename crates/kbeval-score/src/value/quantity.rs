@@ -217,10 +217,13 @@ impl Quantity {
         Some((Self { number, scale: 1.0, unit }, name + 1))
     }
 
+    pub(super) fn is_year(&self) -> bool {
+        self.unit == Unit::None && self.number.fract() == 0.0 && (1800.0..2200.0).contains(&self.number)
+    }
+
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let is_year = |quantity: &Self| quantity.number.fract() == 0.0 && (1800.0..2200.0).contains(&quantity.number);
         match (&self.unit, &other.unit) {
-            (Unit::None, Unit::None) => is_year(self) == is_year(other),
+            (Unit::None, Unit::None) => self.is_year() == other.is_year(),
             (Unit::Money(_), Unit::Money(_)) => true,
             (Unit::Measure { kind: own, .. }, Unit::Measure { kind: other, .. }) => {
                 own == other || (is_period(own) && is_period(other))

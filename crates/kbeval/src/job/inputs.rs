@@ -45,6 +45,12 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub(crate) fn read(suite: &Suite, reader: &Reader, warnings: &Warnings) -> Result<Self> {
+        let mut inputs = Self::as_written(suite, reader, warnings)?;
+        tolerate(suite, &mut inputs.cases);
+        Ok(inputs)
+    }
+
+    pub(crate) fn as_written(suite: &Suite, reader: &Reader, warnings: &Warnings) -> Result<Self> {
         if let Some(cases) = &suite.cases {
             return Ok(Self { cases: cases.clone(), replies: Vec::new(), name: "the cases".into() });
         }
@@ -77,6 +83,15 @@ impl Inputs {
         let request = |case: &Case| Request::for_case(case, "", 1, 0);
         let asked: HashMap<&str, &Case> = run.cases().iter().map(|case| (case.id.as_str(), case)).collect();
         self.cases.iter().any(|case| asked.get(case.id.as_str()).is_none_or(|old| request(old) != request(case)))
+    }
+}
+
+/// Gives the suite's tolerance to each case that has a figure and no tolerance. The others keep their answer keys.
+pub(super) fn tolerate(suite: &Suite, cases: &mut [Case]) {
+    let has_figure =
+        |case: &Case| case.answers.iter().chain(&case.required_facts).any(|text| text.contains(char::is_numeric));
+    for case in cases.iter_mut().filter(|case| case.tolerance.is_none() && has_figure(case)) {
+        case.tolerance = suite.settings.tolerance;
     }
 }
 

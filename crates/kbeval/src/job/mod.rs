@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use kbeval_run::{Run, RunError, Shard};
 
-use self::inputs::subset;
 pub(crate) use self::inputs::{Inputs, Warnings};
+use self::inputs::{subset, tolerate};
 use self::steps::{Job, Purpose};
 use crate::error::Result;
 use crate::event::Listener;
@@ -56,7 +56,7 @@ impl Suite {
                 run = run.with_note("the shards ran other cases than the settings name, and only theirs are gated");
             }
             let evaluation = self.decide(run)?;
-            evaluation.report().save_with_run()?;
+            evaluation.save_with_run()?;
             Ok(evaluation)
         })
     }
@@ -94,8 +94,9 @@ impl Suite {
             for lost in parent.manifest().scoring.scorers.keys().filter(|name| !has_scorer(name)) {
                 self.listener.warn(format!("the run was also scored by {lost}, which these settings lack"));
             }
-            let cases = Some(inputs.cases).filter(|cases| !cases.is_empty());
-            let run = job.runner().rescore(&parent, cases, out)?;
+            let mut cases = if inputs.cases.is_empty() { parent.cases().to_vec() } else { inputs.cases };
+            tolerate(self, &mut cases);
+            let run = job.runner().rescore(&parent, Some(cases), out)?;
             job.finish(run)
         })
     }

@@ -155,13 +155,10 @@ impl<'a> Job<'a> {
 
     pub(super) fn finish(self, run: Run) -> Result<Evaluation> {
         let Self { suite, out, gates, scoring, baseline, .. } = self;
-        let evaluate = || {
-            let baseline = baseline.map(|baseline| suite.brought_up_to(&run, baseline, scoring.model)).transpose()?;
-            Evaluation::new(run, &gates, baseline.as_ref())
-        };
-        let evaluation =
-            evaluate().map_err(|cause| Error::Unreported { folder: out.into(), cause: Box::new(cause) })?;
-        evaluation.report().save_with_run()?;
+        let evaluation = suite
+            .weigh(run, &gates, baseline, scoring.model)
+            .map_err(|cause| Error::Unreported { folder: out.into(), cause: Box::new(cause) })?;
+        evaluation.save_with_run()?;
         evaluation.save_as(&suite.settings.reports)?;
         Ok(evaluation)
     }

@@ -12,7 +12,8 @@ use super::Settings;
 use crate::Error;
 
 /// Keys that TOML puts into the last table, when they are added at the end of the file.
-const TOP_LEVEL: [&str; 8] = ["gates", "cases", "out", "repeats", "contract", "baseline", "corrections", "cache"];
+const TOP_LEVEL: [&str; 9] =
+    ["tolerance", "gates", "cases", "out", "repeats", "contract", "baseline", "corrections", "cache"];
 const MISPLACED: &str = "that key belongs above the first [table]";
 
 impl Settings {

@@ -8,7 +8,7 @@ mod target;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Contract, Limits, Meaning};
+use kbeval_case::{Contract, Limits, Meaning, Tolerance};
 use kbeval_dataset::Reader;
 use kbeval_report::Gates;
 use serde::Deserialize;
@@ -40,6 +40,8 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     /// A sheet of people's verdicts, which take the place of the machine's.
     pub corrections: Option<PathBuf>,
+    /// How far a figure may be from its reference, for every case that gives no tolerance of its own.
+    pub tolerance: Option<Tolerance>,
     /// A run to compare with.
     pub baseline: Option<PathBuf>,
     /// Further files to save the report as.
@@ -92,7 +94,13 @@ impl Settings {
 
     /// `None` when they name no sheet.
     pub(crate) fn load_corrections(&self) -> Result<Option<kbeval_case::Corrections>> {
-        Ok(self.corrections.as_ref().map(kbeval_dataset::read_corrections).transpose()?)
+        let Some(sheet) = &self.corrections else { return Ok(None) };
+        if !sheet.exists() {
+            let cause = "there is no such sheet of corrections; check its name. To begin an empty one, \
+                         write the line case_id,reply,pass in it";
+            return Err(kbeval_case::Problem::new(sheet.display(), cause).into());
+        }
+        Ok(Some(self.reader().corrections(sheet)?))
     }
 
     /// The contract that they name, if any.

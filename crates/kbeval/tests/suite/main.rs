@@ -7,6 +7,7 @@ mod machines;
 mod planted;
 mod presets;
 mod real_servers;
+mod reviews;
 mod server;
 
 use kbeval::{Behavior, Case, Suite};

@@ -1,19 +1,19 @@
 //! The data behind the page's list of cases.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-use kbeval_case::{Case, Contract, Passage, Reply};
+use kbeval_case::{Case, Exhibit, Passage, Reply};
 use kbeval_run::{CaseResult, Output, RunError};
-use kbeval_score::{Score, Status, Verdict};
+use kbeval_score::{Status, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::gate::Exhibit;
+use super::choice::{self, MOST_OUTPUTS};
+use super::ratings::{self, Rated};
 use crate::{Report, ReportError, explain};
 
-/// The list ends at this many outputs or bytes, so that the page opens quickly.
-const MOST_OUTPUTS: usize = 12_000;
+/// The list ends at this many bytes, so that the page opens quickly.
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Serialize)]
@@ -49,15 +49,16 @@ struct Listed<'a> {
     reply: Option<&'a Reply>,
     /// What each retrieved, picked and cited passage is to the case.
     roles: [Vec<&'static str>; 3],
-    /// The rows of the corrections that are about this reply.
-    corrections: &'a [usize],
+    #[serde(flatten)]
+    rated: Rated,
     checks: Vec<Value>,
 }
 
-fn flags(contract: &Contract, case: &Case, score: &Score, reply: Option<&Reply>) -> Vec<&'static str> {
+fn flags(report: &Report<'_>, position: u32, case: &Case, output: &Output) -> Vec<&'static str> {
+    let (score, reply) = (&output.score, output.reply());
     let flags = [
-        ("unsure", explain::is_close_call(contract, case, score)),
-        ("any check unsure", score.is_unsure()),
+        ("unsure", report.is_unsure(position, case, output)),
+        ("rated", report.ledger.is_rated(position, output.repeat)),
         ("corrected", score.corrected.is_some()),
         ("cut off", reply.is_some_and(Reply::is_cut_off)),
         ("leak", score.leaked()),
@@ -82,12 +83,7 @@ fn role(case: &Case, passage: &Passage) -> &'static str {
     }
 }
 
-fn listed<'a>(
-    report: &'a Report<'_>,
-    result: &CaseResult<'_>,
-    output: &'a Output,
-    before: Option<&Before>,
-) -> Listed<'a> {
+fn listed<'a>(report: &Report<'_>, position: u32, result: &CaseResult<'_>, output: &'a Output) -> Listed<'a> {
     let contract = &report.run.manifest().scoring.contract;
     let (case, score, reply) = (result.case, &output.score, output.reply());
     let text = reply.map_or("", |reply| &reply.text);
@@ -102,19 +98,12 @@ fn listed<'a>(
         stage: explain::stage(output),
         stages: &score.stages,
         why: explain::why(contract, case, output),
-        flags: flags(contract, case, score, reply),
-        gates: report.gates.against(&Exhibit {
-            contract,
-            result,
-            output,
-            before: before.map(|before| (before.passes, before.outputs.len())),
-        }),
+        flags: flags(report, position, case, output),
+        gates: choice::gates_against(report, position, result, output),
         reply,
         roles: lists.map(|list| list.iter().flatten().map(|passage| role(case, passage)).collect()),
-        corrections: reply.map_or(&[], |reply| report.run.corrections().about(case, &reply.text)),
-        checks: checked
-            .map(|(name, verdict)| check(name, verdict, explain::decides(contract, case, name), text))
-            .collect(),
+        rated: ratings::rated(report, case, output),
+        checks: checked.map(|(name, verdict)| check(name, verdict, contract.is_decided_by(name, case), text)).collect(),
     }
 }
 
@@ -123,9 +112,8 @@ fn baseline_of(report: &Report<'_>, cases: &[u32]) -> Result<HashMap<u32, Before
     let mut found = HashMap::new();
     let Some((baseline, partners)) = &report.baseline else { return Ok(found) };
     let wanted: HashMap<u32, u32> = cases.iter().filter_map(|case| Some((partners[*case as usize]?, *case))).collect();
-    for (position, result) in (0..).zip(baseline.results()?) {
-        let CaseResult { case, outputs, .. } = result?;
-        let Some(own) = wanted.get(&position) else { continue };
+    for result in baseline.results_where(|position, _| wanted.contains_key(&position))? {
+        let (position, CaseResult { case, outputs, .. }) = result?;
         let side = |output: &Output| {
             (
                 output.reply().map(|reply| reply.text.clone()),
@@ -133,36 +121,9 @@ fn baseline_of(report: &Report<'_>, cases: &[u32]) -> Result<HashMap<u32, Before
             )
         };
         let passes = outputs.iter().filter(|output| output.score.pass).count();
-        found.insert(*own, Before { passes, outputs: outputs.iter().map(side).collect() });
+        found.insert(wanted[&position], Before { passes, outputs: outputs.iter().map(side).collect() });
     }
     Ok(found)
-}
-
-/// The cases for which there may be room: those that failed, then those that a gate or a reviewer would want, then the rest.
-fn candidates(report: &Report<'_>) -> Result<[Vec<u32>; 3], RunError> {
-    let most = (MOST_OUTPUTS / report.run.manifest().generation.repeats as usize).max(1);
-    let failing: Vec<u32> = report.failing.iter().copied().take(most).collect();
-    let is_failing: HashSet<&u32> = failing.iter().collect();
-    let (mut notable, mut rest) = (Vec::new(), Vec::new());
-    let room = most - failing.len();
-    for (position, result) in (0..).zip(report.run.results()?) {
-        if notable.len() == room {
-            break;
-        }
-        let result = result?;
-        let is_notable = |output: &Output| {
-            let contract = &report.run.manifest().scoring.contract;
-            let against = report.gates.against(&Exhibit { contract, result: &result, output, before: None });
-            output.score.corrected.is_some()
-                || explain::is_close_call(contract, result.case, &output.score)
-                || against.contains(&Some(true))
-        };
-        if !is_failing.contains(&position) {
-            if result.outputs.iter().any(is_notable) { &mut notable } else { &mut rest }.push(position);
-        }
-    }
-    rest.truncate(room - notable.len());
-    Ok([failing, notable, rest])
 }
 
 /// JSON with no `<` in it, which therefore cannot end its script element.
@@ -171,23 +132,26 @@ fn embedded(value: &impl Serialize) -> io::Result<String> {
 }
 
 pub(super) fn write(report: &Report<'_>, mut out: impl Write) -> Result<(), ReportError> {
-    let (run, manifest) = (&*report.run, report.run.manifest());
+    let run = report.run();
+    let (chosen, against) = choice::choose(report)?;
     let about = embedded(&json!({
-        "id": format!("{} {}", manifest.started_at, manifest.cases_sha256), "total": run.cases().len(),
-        "gates": report.gates.sentences().collect::<Vec<_>>(), "overrides": report.summary.overrides, "corrections": run.corrections().rows(),
+        "id": run.tag(), "folder": run.folder().display().to_string(), "total": run.cases().len(),
+        "gates": report.gates.sentences().collect::<Vec<_>>(), "overrides": report.summary.overrides,
+        "imported": ratings::imported(report), "next": ratings::next(report)?, "against": against,
     }))?;
     write!(out, "{{\"about\":{about},\"rows\":[")?;
     let mut room = MOST_BYTES.saturating_sub(about.len());
     let mut separator = "";
     let ranks: HashMap<u32, usize> = report.failing.iter().copied().take(MOST_OUTPUTS).zip(0..).collect();
-    for cases in candidates(report)? {
+    for cases in chosen {
         let baseline = baseline_of(report, &cases)?;
         for result in report.results_at(&cases)? {
             let (position, result) = result?;
             let before = baseline.get(&position);
-            let outputs = result.outputs.iter().map(|output| listed(report, &result, output, before)).collect();
+            let outputs = result.outputs.iter().map(|output| listed(report, position, &result, output)).collect();
             let rank = ranks.get(&position).copied().unwrap_or(ranks.len() + position as usize);
-            let row = embedded(&Row { case: result.case, key: result.case.answer_key(), rank, outputs, before })?;
+            let key = Exhibit::new(result.case, &Reply::default()).answer_key;
+            let row = embedded(&Row { case: result.case, key, rank, outputs, before })?;
             if let Some(left) = room.checked_sub(row.len()) {
                 write!(out, "{separator}{row}")?;
                 (room, separator) = (left, ",\n");

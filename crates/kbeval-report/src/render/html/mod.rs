@@ -1,6 +1,8 @@
 //! Pages that work offline. Templates escape all that they are given, and the script builds text nodes only.
 
 mod cases;
+mod choice;
+mod ratings;
 
 use std::io::{self, Write};
 
@@ -16,10 +18,13 @@ use crate::format::{self, bounds, milliseconds, percent};
 use crate::{Latency, Report, ReportError, Slice, Trend, TrendPoint};
 
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("data.js"),
     include_str!("filters.js"),
+    include_str!("work.js"),
+    include_str!("sheet.js"),
     include_str!("review.js"),
+    include_str!("blind.js"),
     include_str!("case.js"),
     include_str!("list.js"),
 ];
@@ -69,7 +74,7 @@ fn outcome_link(line: &str) -> Option<String> {
         "Canary leaks" => "leak",
         "Unstable cases" => "unstable",
         "Passed without the right source" => "passed without the source",
-        "Unsure verdicts" => "any check unsure",
+        "Unsure verdicts" => "unsure",
         _ => return None,
     };
     Some(link("result", result))

@@ -1,0 +1,119 @@
+//! Taking people's ratings in, and keeping them as corrections.
+
+use std::path::Path;
+
+use kbeval_case::{Correction, Corrections, Problem};
+use kbeval_judge::RatedSheet;
+use kbeval_run::{Rating, Run};
+use serde::Serialize;
+
+use crate::{Error, Suite};
+
+/// What an import of ratings did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// How many rated rows the sheets have.
+    pub ratings: usize,
+    /// How many of those the run did not have yet.
+    pub added: usize,
+    /// How many take back or reverse the same person's correction, which counts until they are
+    /// [copied to the sheet](Suite::keep_ratings_as_corrections).
+    pub against_corrections: usize,
+    /// The check that the rows of a sample are about, if there are any such rows.
+    pub sampled_check: Option<String>,
+}
+
+impl Suite {
+    /// Adds the ratings in some sheets to a saved run. If any row is at fault, none is added.
+    ///
+    /// They may be from [`Evaluation::sheet_to_rate`](crate::Evaluation::sheet_to_rate), from the report's page or from
+    /// a sample. [`gate`](Self::gate) then gives the new decision.
+    ///
+    /// ```no_run
+    /// let suite = kbeval::Suite::load("kbeval.toml")?;
+    /// let evaluation = suite.run()?;
+    /// if let Some(sheet) = evaluation.sheet_to_rate(None)? {
+    ///     sheet.save("to-rate.xlsx")?;
+    /// }
+    /// // Once someone has filled it in:
+    /// suite.import_ratings(evaluation.folder(), &["to-rate.xlsx"])?;
+    /// suite.gate(evaluation.folder())?.assert_ships();
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn import_ratings(&self, run: impl AsRef<Path>, sheets: &[impl AsRef<Path>]) -> Result<Imported, Error> {
+        // The sheet of corrections may be about to be made.
+        let has_sheet = self.settings.corrections.as_ref().is_some_and(|sheet| sheet.exists());
+        let run = if has_sheet { self.open(run.as_ref())? } else { Run::open(run)? };
+        let read = |baseline: Option<&Run>| {
+            let read = |sheet| RatedSheet::read(&run, baseline, sheet, &self.settings.limits);
+            sheets.iter().map(read).collect::<Result<Vec<_>, _>>()
+        };
+        // Most sheets are about the run alone, and a baseline may take a model to open.
+        let read = match read(None) {
+            Ok(read) => read,
+            Err(error) => read(Some(&self.baseline_for(&run).ok_or(error)?))?,
+        };
+        let reviews: Vec<_> = read.iter().flat_map(|sheet| sheet.reviews.clone()).collect();
+        let ratings: Vec<_> = read.into_iter().flat_map(|sheet| sheet.ratings).collect();
+        let is_outvoted = |rating: &&Rating| {
+            run.corrections().rows().iter().any(|row| is_own_row(rating, row) && Some(row.pass) != rating.pass)
+        };
+        Ok(Imported {
+            against_corrections: ratings.iter().filter(is_outvoted).count(),
+            ratings: reviews.len() + ratings.len(),
+            added: run.add_reviews(&reviews)? + run.add_ratings(&ratings)?,
+            sampled_check: reviews.first().map(|review| review.check.clone()),
+        })
+    }
+
+    fn baseline_for(&self, run: &Run) -> Option<Run> {
+        let baseline = match &self.settings.baseline {
+            Some(named) => self.brought_up_to(run, Run::open(named).ok()?, None).ok()?,
+            None => self.remembered_baseline(run, None).ok()??,
+        };
+        Some(baseline.with_corrections(run.corrections().clone()))
+    }
+
+    /// Copies a run's ratings to the suite's sheet of `corrections`, and returns how many rows that added, changed or removed.
+    ///
+    /// A rating replaces the same person's row on its exhibit, and is copied only once, so a deleted row stays deleted.
+    /// The sheet is written afresh. If there was one, it is kept beside the new one with `.bak` added to its name.
+    pub fn keep_ratings_as_corrections(&self, run: impl AsRef<Path>) -> Result<usize, Error> {
+        let sheet = self.settings.corrections.as_ref().ok_or_else(|| {
+            Error::settings("no sheet is named for corrections; put corrections = \"corrections.csv\" in kbeval.toml, above the first [table]")
+        })?;
+        Run::open(run)?.copy_ratings_once(|ratings| {
+            let earlier = if sheet.exists() { self.settings.load_corrections()? } else { None };
+            let mut rows = earlier.as_ref().map_or_else(Vec::new, |earlier| earlier.rows().to_vec());
+            let changed = ratings.iter().filter(|rating| merge(rating, &mut rows)).count();
+            if changed > 0 || earlier.is_none() {
+                let corrections = Corrections::new(rows)?;
+                if earlier.is_some() {
+                    let copy = sheet.with_added_extension("bak");
+                    std::fs::copy(sheet, &copy).map_err(|error| Problem::new(copy.display(), error))?;
+                }
+                kbeval_dataset::save_corrections(&corrections, sheet)?;
+            }
+            Ok(changed)
+        })
+    }
+}
+
+fn is_own_row(rating: &Rating, row: &Correction) -> bool {
+    row.by == rating.reviewer && row.is_about(&rating.exhibit)
+}
+
+/// Puts a rating in the place of the same person's rows on its exhibit. False if that changes nothing.
+fn merge(rating: &Rating, rows: &mut Vec<Correction>) -> bool {
+    let place = rows.iter().position(|row| is_own_row(rating, row)).unwrap_or(rows.len());
+    let replaced: Vec<Correction> = rows.extract_if(.., |row| is_own_row(rating, row)).collect();
+    let Some(pass) = rating.pass else { return !replaced.is_empty() };
+    let mut row = Correction::of(&rating.exhibit, pass);
+    row.by.clone_from(&rating.reviewer);
+    row.note.clone_from(&rating.note);
+    row.extra = replaced.first().map(|old| old.extra.clone()).unwrap_or_default();
+    let is_changed = replaced != [row.clone()];
+    rows.insert(place, row);
+    is_changed
+}
