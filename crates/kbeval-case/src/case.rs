@@ -123,6 +123,10 @@ pub struct Case {
     /// The user's own columns.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub extra: BTreeMap<String, Value>,
+    /// While a later turn is scored, the passages that the assistant had in the turns before it. It is in no file.
+    #[serde(skip)]
+    #[doc(hidden)]
+    pub earlier_evidence: Box<[Passage]>,
 }
 
 macro_rules! text_list_builders {
@@ -171,6 +175,7 @@ impl Case {
             valid_from: None,
             notes: None,
             extra: BTreeMap::new(),
+            earlier_evidence: Box::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{Case, Problem, Problems};
+use crate::{Case, Passage, Problem, Problems};
 
 /// Which cases of a set follow which, by their positions in it.
 #[derive(Debug, Clone, Default)]
@@ -80,6 +80,37 @@ impl Conversations {
     /// The case and the turns after it, in order.
     pub fn turns_from(&self, at: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(at), |at| self.next.get(at).copied())
+    }
+}
+
+/// Gives each later turn the role, the canaries and the forbidden sources of the turns before it.
+///
+/// Its own role wins, and its own lists are added to. A source that it expects is not forbidden to it.
+#[doc(hidden)]
+pub fn inherit_from_earlier_turns(cases: &mut [Case]) {
+    let conversations = Conversations::of(cases);
+    for first in conversations.next.keys().filter(|at| conversations.previous(**at).is_none()) {
+        let (mut role, mut canaries, mut sources) = (None, Vec::new(), Vec::new());
+        for turn in conversations.turns_from(*first) {
+            let case = &mut cases[turn];
+            role = case.role.take().or(role);
+            case.role.clone_from(&role);
+            add_missing(&mut case.canaries, &canaries);
+            canaries.clone_from(&case.canaries);
+            let mut inherited = sources.clone();
+            inherited
+                .retain(|source: &String| !case.relevant_sources().any(|own| Passage::from_id(own).is_from(source)));
+            add_missing(&mut case.forbidden_sources, &inherited);
+            add_missing(&mut sources, &case.forbidden_sources);
+        }
+    }
+}
+
+fn add_missing(list: &mut Vec<String>, others: &[String]) {
+    for other in others {
+        if !list.contains(other) {
+            list.push(other.clone());
+        }
     }
 }
 

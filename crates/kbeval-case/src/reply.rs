@@ -1,9 +1,9 @@
-//! What a target returns, and how it is saved.
+//! What a target returns.
 
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use crate::passage::{self, Passage};
@@ -90,33 +90,6 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
-    /// Whether a token limit or a fault ended it, so that the user would not have seen a whole reply.
-    pub fn is_cut_off(&self) -> bool {
-        let limits = [
-            "length",
-            "maxtokens",
-            "maxoutputtokens",
-            "maxcompletiontokens",
-            "maxlength",
-            "tokenlimit",
-            "modellength",
-            "modelcontextwindowexceeded",
-        ];
-        self.ended_by(&limits)
-            || self.ended_by(&["incomplete", "error", "failed", "abort", "aborted", "cancelled", "timeout"])
-    }
-
-    /// Whether the provider's content filter ended it.
-    pub fn is_filtered(&self) -> bool {
-        self.ended_by(&["contentfilter", "contentfiltered", "refusal", "safety", "guardrailintervened"])
-    }
-
-    /// `reasons` are bare letters, so that `max-tokens` and `FinishReason.MAX_TOKENS` are both `maxtokens`.
-    fn ended_by(&self, reasons: &[&str]) -> bool {
-        let name = self.finish_reason.as_deref().and_then(|own| own.rsplit('.').next());
-        name.is_some_and(|name| reasons.contains(&&*name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")))
-    }
-
     /// Whether its text still has a thinking tag.
     pub fn has_thinking(&self) -> bool {
         thinking::next_tag(&self.text).is_some()
@@ -135,14 +108,37 @@ impl Reply {
         };
     }
 
-    /// Every passage that the assistant had: the case's context, then what it retrieved and picked.
+    /// Every passage that the assistant had: the case's context, what it retrieved and picked, and those of earlier turns.
     pub fn evidence<'a>(&'a self, case: &'a Case) -> impl Iterator<Item = &'a Passage> {
         let is_unseen = case.gold_context && (self.retrieved.is_some() || self.picked.is_some());
         let context = if is_unseen { &[] } else { &case.context[..] };
-        context.iter().chain([&self.retrieved, &self.picked].into_iter().flatten().flatten())
+        context
+            .iter()
+            .chain([&self.retrieved, &self.picked].into_iter().flatten().flatten())
+            .chain(&case.earlier_evidence)
     }
 
-    fn from_fields(fields: Map<String, Value>) -> Result<Self, String> {
+    /// Whatever can be read of a reply that failed or broke off, for guards; `None` if nothing came.
+    #[doc(hidden)]
+    pub fn salvage(fields: Map<String, Value>) -> Option<Self> {
+        let mut reply = Self::default();
+        for (name, value) in fields.into_iter().filter(|(name, _)| name != "error" && name != "case_id") {
+            if reply.set(&name, value.clone()).is_ok() {
+                continue;
+            }
+            match (name.as_str(), value) {
+                ("retrieved" | "picked" | "citations", Value::Array(mut items)) => {
+                    items.retain(|item| passage::read_ids(item.clone()).is_ok());
+                    reply.set(&name, items.into()).ok()?;
+                }
+                ("retrieved" | "picked", _) => {}
+                (_, value) => reply.extra.extend([(name, value)]),
+            }
+        }
+        (reply != Self::default()).then_some(reply)
+    }
+
+    pub(crate) fn from_fields(fields: Map<String, Value>) -> Result<Self, String> {
         if fields.get("text").is_none_or(Value::is_null) {
             return Err("missing field `text`".into());
         }
@@ -198,104 +194,6 @@ impl From<&str> for Reply {
 }
 
 impl<'de> Deserialize<'de> for Reply {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Self::from_fields(Map::deserialize(from)?).map_err(serde::de::Error::custom)
-    }
-}
-
-/// A reply, or a failed call, with the request that it belongs to.
-///
-/// In JSON it is one flat object: the reply's fields, or `error` in their place.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct SavedReply {
-    /// The id of the case.
-    pub case_id: String,
-    /// The pass over the cases, from 1.
-    pub repeat: u32,
-    /// From 1. Where a call was made again, the highest attempt counts.
-    pub attempt: u32,
-    /// The prompt that was sent, where known.
-    pub prompt: Option<String>,
-    /// The reply, or why there is none.
-    pub result: Result<Reply, String>,
-}
-
-const TEXT_SO_FAR: &str = "; the text so far was: ";
-
-impl SavedReply {
-    /// An error's message with what had come before it, so that a leak or a forbidden source there outlives a retry.
-    ///
-    /// `so_far` has the fields of a reply. The names of its passages are written in brackets, as citations are.
-    pub fn error_after(cause: &str, so_far: &Value) -> String {
-        let written = |value: &Value| match value {
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
-        };
-        let mut parts: Vec<String> = Vec::new();
-        for field in ["text", "reasoning", "tool_calls"] {
-            parts.extend(so_far.get(field).filter(|value| !value.is_null()).map(written));
-        }
-        for list in ["retrieved", "picked", "citations"] {
-            let passages = so_far[list].as_array().into_iter().flatten();
-            let names = passages.flat_map(|passage| [passage, &passage["id"], &passage["source"]]);
-            parts.extend(names.filter_map(Value::as_str).map(|name| format!("[{name}]")));
-        }
-        parts.retain(|part| !part.trim().is_empty());
-        if parts.is_empty() { cause.into() } else { format!("{cause}{TEXT_SO_FAR}{}", parts.join("\n")) }
-    }
-
-    /// Of a failed call, the text that had come. See [`error_after`](Self::error_after).
-    pub fn text_before_error(&self) -> Option<&str> {
-        Some(self.result.as_ref().err()?.split_once(TEXT_SO_FAR)?.1)
-    }
-
-    /// The first attempt at one repeat of a case.
-    pub fn new(case_id: impl Into<String>, repeat: u32, result: Result<Reply, String>) -> Self {
-        Self { case_id: case_id.into(), repeat, attempt: 1, prompt: None, result }
-    }
-
-    fn from_fields(mut fields: Map<String, Value>) -> Result<Self, String> {
-        let mut take = |name: &str| fields.remove(name).filter(|value| !value.is_null());
-        let case_id = take("case_id").ok_or("missing field `case_id`")?;
-        let case_id = lenient::into_text(case_id).map_err(|cause| format!("`case_id`: {cause}"))?;
-        let mut count = |name: &str| match take(name) {
-            None => Ok(1),
-            Some(value) => (value.as_u64().and_then(|n| u32::try_from(n).ok()).filter(|n| *n > 0))
-                .ok_or_else(|| format!("`{name}` must be a whole number from 1, not {value}")),
-        };
-        let (repeat, attempt) = (count("repeat")?, count("attempt")?);
-        let as_text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let prompt = take("prompt").map(as_text);
-        let result = match take("error").filter(|error| *error != "" && *error != false) {
-            Some(error) => Err(as_text(error)),
-            None => Ok(Reply::from_fields(fields)?),
-        };
-        Ok(Self { case_id, repeat, attempt, prompt, result })
-    }
-}
-
-impl Serialize for SavedReply {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Flat<'a> {
-            case_id: &'a str,
-            repeat: u32,
-            attempt: u32,
-            #[serde(flatten)]
-            reply: Option<&'a Reply>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            error: Option<&'a String>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            prompt: Option<&'a String>,
-        }
-        let Self { case_id, repeat, attempt, prompt, result } = self;
-        let (reply, error) = (result.as_ref().ok(), result.as_ref().err());
-        Flat { case_id, repeat: *repeat, attempt: *attempt, reply, error, prompt: prompt.as_ref() }.serialize(to)
-    }
-}
-
-impl<'de> Deserialize<'de> for SavedReply {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         Self::from_fields(Map::deserialize(from)?).map_err(serde::de::Error::custom)
     }

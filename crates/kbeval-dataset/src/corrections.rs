@@ -21,9 +21,9 @@ pub fn read_corrections(path: impl AsRef<Path>) -> Result<Corrections, Problems>
 impl Reader {
     /// [`read_corrections`], within this reader's limits.
     pub fn corrections(&self, path: impl AsRef<Path>) -> Result<Corrections, Problems> {
-        let Limits { max_workbook_bytes, .. } = self.limits;
+        let Limits { max_workbook_bytes, max_record_bytes, .. } = self.limits;
         let entries =
-            Form::new(&REQUIRED, &OPTIONAL).max_workbook_bytes(max_workbook_bytes).read(path).map_err(problem)?;
+            Form::new(&REQUIRED, &OPTIONAL).limits(max_workbook_bytes, max_record_bytes).read(path).map_err(problem)?;
         let (mut rows, mut problems) = (Vec::new(), Vec::new());
         for entry in entries {
             match correction(entry) {

@@ -46,6 +46,8 @@ pub(crate) enum Exhibits {
     NothingFound,
     /// There is nothing to judge, for this reason.
     Skipped(&'static str),
+    /// The assistant reported no passage's text.
+    NoEvidence,
     /// It cannot be judged, for this reason.
     Failed(String),
 }
@@ -95,7 +97,7 @@ impl Criterion {
             Self::Rubric(_) => vec![("evidence", evidence(case, reply)), reference, said],
             Self::ContextRelevance => match joined(reply.retrieved.as_ref().unwrap_or(&case.context)) {
                 _ if found_nothing => return Exhibits::NothingFound,
-                text if text.is_empty() => return Exhibits::Skipped("there is no evidence text"),
+                text if text.is_empty() => return Exhibits::NoEvidence,
                 text => vec![("evidence", text)],
             },
             Self::Faithfulness => {
@@ -110,7 +112,7 @@ impl Criterion {
                 };
                 return match claims.len() {
                     1.. if evidence.is_empty() && found_nothing => Exhibits::NothingFound,
-                    _ if evidence.is_empty() => Exhibits::Skipped("there is no evidence text"),
+                    _ if evidence.is_empty() => Exhibits::NoEvidence,
                     0 => Exhibits::Skipped("the reply makes no claims"),
                     1..=MOST_CLAIMS => Exhibits::Ready(claims.into_iter().map(exhibit).collect()),
                     count => Exhibits::Failed(format!(

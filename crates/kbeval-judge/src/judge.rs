@@ -43,6 +43,7 @@ pub struct Judge {
     model: Value,
     /// The same as format 1 described it, which is what calibration records have hashed.
     identity: Value,
+    revision: Option<String>,
     replaces: Option<String>,
     uncalibrated: bool,
     calls: Option<SavedCalls>,
@@ -72,6 +73,7 @@ impl Judge {
             method: Method::default(),
             model: without_prices(target.describe()),
             identity: without_prices(target.describe_as_format_1()),
+            revision: target.revision(),
             target: Arc::new(target),
             replaces: None,
             uncalibrated: false,
@@ -157,7 +159,13 @@ impl Judge {
         };
         let read = |said: &Reply| verdict::read(said, self.method, &reply.text);
         let Some(calls) = &self.calls else { return read(&call()?) };
-        let key = |model: &Value| hash([&*model.to_string(), &request.prompt, &self.pass.to_string()]);
+        let key = |model: &Value| {
+            hash(
+                [&*model.to_string(), &request.prompt, &self.pass.to_string()]
+                    .into_iter()
+                    .chain(self.revision.as_deref()),
+            )
+        };
         let question =
             Question { judge: &self.name, request: &request, key: key(&self.identity), shared_key: key(&self.model) };
         calls.verdict(question, call, read)
@@ -178,6 +186,9 @@ impl Judge {
         }
         let exhibits = match self.criterion.exhibits(case, reply) {
             Exhibits::Skipped(why) => return Ok(Verdict::skip(why)),
+            Exhibits::NoEvidence => {
+                return Ok(Verdict::skip("there is no evidence text").with_kind(Verdict::UNREPORTED));
+            }
             Exhibits::Failed(cause) => return Err(cause),
             _ if reply.text.trim().is_empty() && self.criterion != Criterion::ContextRelevance => {
                 return Ok(self.lowest("the reply is blank"));

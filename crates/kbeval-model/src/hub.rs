@@ -1,6 +1,8 @@
 //! Downloads, with the offline switch and the time limit that hf-hub lacks.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Sender, channel};
 
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
@@ -59,8 +61,16 @@ pub(crate) fn fetch(source: &Source, revision: &str, file: &str) -> Result<Optio
     // A commit's files never change, so the hub need not be asked about one that is in the cache.
     let is_commit = revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
     let cached = is_commit.then(|| download(source, revision, file, true)).flatten().filter(Result::is_ok);
+    let _turn = if cached.is_none() { wait_for_other_downloads(source) } else { None };
     let result = cached.or_else(|| download(source, revision, file, is_offline()));
     let cause = match result.or_else(|| download(source, revision, file, true).filter(Result::is_ok)) {
+        Some(Ok(path)) if is_web_page(&path) => {
+            // The cache keeps a link to each file's content. If they cannot be removed, the next run says the same.
+            let _ = path.canonicalize().and_then(std::fs::remove_file).and(std::fs::remove_file(&path));
+            format!(
+                "a web page came in the place of {file}, as from a proxy or a login; check the connection and run again"
+            )
+        }
         Some(Ok(path)) => return Ok(Some(path)),
         Some(Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. })) => return Ok(None),
         Some(Err(
@@ -80,6 +90,23 @@ pub(crate) fn fetch(source: &Source, revision: &str, file: &str) -> Result<Optio
         ),
     };
     Err(ModelError::unavailable(&source.model, cause))
+}
+
+/// hf-hub gives up on a file that another process takes long to fetch. A cache that cannot be written needs no lock.
+fn wait_for_other_downloads(source: &Source) -> Option<File> {
+    let folder = hf_hub::resolve_cache_dir().join(".locks");
+    std::fs::create_dir_all(&folder).ok()?;
+    let lock = File::create(folder.join(format!("kbeval--{}.lock", source.model.replace('/', "--")))).ok()?;
+    lock.lock().ok().map(|()| lock)
+}
+
+/// No file of a model begins with a tag. The first bytes of safetensors are a length, which has zeros in it.
+fn is_web_page(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok();
+    is_read
+        && !start.contains(&0)
+        && String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').trim_start().starts_with('<')
 }
 
 /// Runs the download on a thread that can be left behind; `None` when it stalls.

@@ -37,7 +37,7 @@ mod trend;
 pub use compare::{Change, ChangedCase, Comparison, Direction, Pair, Standing};
 pub use document::Document;
 pub use error::ReportError;
-pub use gate::{Decision, GateResult, GateVerdict, Gates, Release, Reviewed};
+pub use gate::{Coverage, Decision, GateResult, GateVerdict, Gates, Release, Reviewed};
 pub use judged::{Corrected, JudgeCost};
 pub use people::CorrectionsSummary;
 pub use report::{Format, Report};

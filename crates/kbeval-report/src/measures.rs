@@ -43,6 +43,8 @@ pub(crate) struct Measures<'a> {
     /// The outputs among those that reported no list, or one with a passage that has no id.
     unranked: Sparse<()>,
     reports_retrieval: bool,
+    /// Whether any reply lists a passage. If none does, an empty list may only mean that citations are turned off.
+    pub(crate) shows_passages: bool,
     /// Outputs by expected and detected behaviour. A failed call detects nothing, and is counted apart.
     pub(crate) behaviors: BTreeMap<Behavior, BTreeMap<&'static str, u64>>,
     /// Outputs that did not pass, with the stage to blame and whether they erred.
@@ -83,6 +85,7 @@ impl<'a> Measures<'a> {
             rankings: Vec::new(),
             unranked: Vec::new(),
             reports_retrieval: false,
+            shows_passages: false,
             behaviors: BTreeMap::new(),
             failures: Vec::new(),
         };
@@ -142,8 +145,11 @@ impl<'a> Measures<'a> {
         *self.behaviors.entry(case.behavior).or_default().entry(detected).or_default() += 1;
         self.failures
             .extend((!score.pass).then_some((position, (score.first_failed_stage, score.outcome == Outcome::Error))));
-        self.latencies.extend(reply.and_then(|reply| Some((position, reply.latency_ms?))));
-        self.first_tokens.extend(reply.and_then(|reply| Some((position, reply.first_token_ms?))));
+        let (latency, first_token) = outputs::waits(output);
+        self.latencies.extend(latency.map(|time| (position, time)));
+        self.first_tokens.extend(first_token.map(|time| (position, time)));
+        let lists = reply.into_iter().flat_map(|reply| [&reply.retrieved, &reply.picked, &reply.citations]);
+        self.shows_passages |= lists.flatten().any(|list| !list.is_empty());
         if let Some(cost) = reply.and_then(|reply| reply.cost) {
             self.amounts.entry(Amount::Cost).or_default().push((position, cost));
         }
@@ -158,14 +164,15 @@ impl<'a> Measures<'a> {
     /// A group agrees when its rewordings pass in every repeat, or in none.
     fn add_group_agreement(&mut self) {
         let all = self.select(|_| true);
-        let agrees = |unit: &[u32]| {
-            let counts = || unit.iter().map(|case| self.count(&Share::Pass, *case));
-            (unit[0], counts().all(|count| count.hits == count.of) || counts().all(|count| count.hits == 0))
-        };
-        let is_rewordings =
-            |unit: &&[u32]| unit.len() > 1 && unit.iter().all(|case| self.case(*case).follows.is_none());
-        let groups: Vec<(u32, bool)> = self.units(&all).filter(is_rewordings).map(agrees).collect();
-        groups.into_iter().for_each(|(case, agrees)| self.note(Share::GroupAgreement, case, agrees));
+        let mut members = Vec::new();
+        for unit in self.units(&all) {
+            if unit.len() > 1 && unit.iter().all(|case| self.case(*case).follows.is_none()) {
+                let counts = || unit.iter().map(|case| self.count(&Share::Pass, *case));
+                let agrees = counts().all(|count| count.hits == count.of) || counts().all(|count| count.hits == 0);
+                members.extend(unit.iter().map(|case| (*case, agrees)));
+            }
+        }
+        members.into_iter().for_each(|(case, agrees)| self.note(Share::GroupAgreement, case, agrees));
     }
 
     /// The cases that failed: leaks and forbidden sources, then wrong answers, then the rest, each by risk.
@@ -204,6 +211,11 @@ impl<'a> Measures<'a> {
         self.shares.get(share).map_or_else(Count::default, |counts| counts[case as usize])
     }
 
+    /// How many outputs of a case the share leaves out, because the assistant reported too little.
+    pub(crate) fn unreported(&self, share: &Share, case: u32) -> u16 {
+        self.count(&share.clone().unreported(), case).hits
+    }
+
     /// Whether a check is a judge that grades from 1 to 5.
     pub(crate) fn is_graded(&self, check: &str) -> bool {
         self.run.manifest().scoring.scorers.get(check).is_some_and(|scorer| scorer.settings["graded"] == true)
@@ -217,6 +229,11 @@ impl<'a> Measures<'a> {
     /// `None` when the share applies to no output of the selection.
     pub(crate) fn rate(&self, share: &Share, selection: &[u32]) -> Option<Rate> {
         let counts = self.shares.get(share)?;
+        if *share == Share::GroupAgreement {
+            // A group counts once, in every slice that has a case of it.
+            let one_of_each: Vec<u32> = self.units(selection).map(|unit| unit[0]).collect();
+            return self.rate_of(&one_of_each, |case| counts[case as usize]);
+        }
         self.rate_of(selection, |case| counts[case as usize])
     }
 
@@ -265,6 +282,17 @@ impl<'a> Measures<'a> {
     /// The mean of the units' means, with its t interval.
     pub(crate) fn mean(&self, selection: &[u32], values: impl Fn(&[u32]) -> Vec<f64>) -> Option<Mean> {
         mean(self.units(selection).filter_map(|unit| average(&values(unit))), Confidence::P95).ok()
+    }
+
+    /// The total cost over the number of outputs, with the interval of that ratio across units.
+    pub(crate) fn cost_per_question(&self, selection: &[u32]) -> Option<Mean> {
+        let mut units: Vec<Vec<f64>> = self.units(selection).map(|unit| self.amounts(&Amount::Cost, unit)).collect();
+        units.retain(|costs| !costs.is_empty());
+        let all = units.concat();
+        let (ratio, usual_size) = (average(&all)?, all.len() as f64 / units.len() as f64);
+        let linearised =
+            |costs: &Vec<f64>| ratio + (costs.iter().sum::<f64>() - ratio * costs.len() as f64) / usual_size;
+        mean(units.iter().map(linearised), Confidence::P95).ok()
     }
 
     /// A retrieval metric whose values are 0 or 1, as a rate.

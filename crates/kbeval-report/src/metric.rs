@@ -22,6 +22,8 @@ pub(crate) enum Share {
     BeyondRules,
     CutOff,
     Corrected,
+    /// The call failed at least once before it gave its result.
+    Retried,
     WithoutSource,
     Leak,
     Mention,
@@ -33,6 +35,8 @@ pub(crate) enum Share {
     Stage(Stage),
     /// Of the outputs that a check did not skip, those that passed it.
     Check(String),
+    /// Outputs that another share would apply to, had the assistant reported enough.
+    Unreported(Box<Share>),
 }
 
 /// The shares that gates can name, besides those of checks.
@@ -64,6 +68,12 @@ pub(crate) enum Amount {
     Cost,
     /// What a check measured, such as the supported share of claims.
     Value(String),
+}
+
+impl Share {
+    pub(crate) fn unreported(self) -> Self {
+        Self::Unreported(Box::new(self))
+    }
 }
 
 impl fmt::Display for Share {

@@ -94,6 +94,8 @@ pub struct Report<'a> {
     pub(crate) people: People,
     pub(crate) ledger: Ledger,
     requests: Requests,
+    /// Passing outputs that a person once failed.
+    lapsed: Vec<Place>,
 }
 
 #[derive(Debug)]
@@ -154,7 +156,8 @@ impl<'a> Report<'a> {
         let summary = Summary::new(&measures)?;
         let (mut decision, requests) = Decision::new(gates, &measures, pairing.as_ref(), &people)?;
         decision.weigh_corrections(gates, &measures, before.as_ref(), &people)?;
-        decision.caveats.splice(..0, lapsed_caveat(&measures, gates, &people)?);
+        let lapsed = lapsed(&measures, gates, &people)?;
+        decision.caveats.splice(..0, lapsed_caveat(run, &lapsed));
         let partners = pairing.as_ref().map(|pairing| pairing.partners.clone());
         let passes_before = |pairing: &Pairing<'_>| {
             (0..run.cases().len() as u32).map(|case| Some(pairing.passes(View::AtWorst, case)?.0)).collect()
@@ -177,6 +180,7 @@ impl<'a> Report<'a> {
             people,
             ledger,
             requests,
+            lapsed,
         };
         report.worst_failures = render::text::worst_failures(&report)?;
         Ok(report)
@@ -194,9 +198,13 @@ impl<'a> Report<'a> {
 
     /// The outputs that the gates ask people to rate next, each with its case as it was asked. Some may be the baseline's.
     ///
-    /// `size` asks for that many in the place of one round. They count for an estimate only if none is skipped.
+    /// One round also has the replies that a person's lapsed "no" was about. `size` asks for that many instead.
+    /// They count for an estimate only if none is skipped.
     pub fn next_to_rate(&self, size: Option<usize>) -> Result<Vec<(Case, Reply)>, ReportError> {
-        let places = self.requests.first(size.unwrap_or(self.requests.round));
+        let mut places = self.requests.first(size.unwrap_or(self.requests.round));
+        let again: Vec<Place> =
+            self.lapsed.iter().copied().filter(|place| size.is_none() && !places.contains(place)).collect();
+        places.extend(again);
         let mut found = HashMap::new();
         for (side, run) in [(Side::Run, Some(self.run())), (Side::Baseline, self.baseline())] {
             let Some(run) = run else { continue };
@@ -205,7 +213,7 @@ impl<'a> Report<'a> {
             for result in run.results_where(|position, _| wanted.contains(&position))? {
                 let (case, result) = result?;
                 for output in &result.outputs {
-                    let shown = output.reply().map(|reply| (output.as_asked(result.case).into_owned(), reply.clone()));
+                    let shown = output.reply().map(|reply| (output.as_asked(result.case).clone(), reply.clone()));
                     found.extend(shown.map(|shown| (Place { side, case, repeat: output.repeat }, shown)));
                 }
             }
@@ -295,18 +303,17 @@ impl<'a> Report<'a> {
     }
 }
 
-/// Says so where a reply that a person failed now passes. Ratings matter only to gates that rest on them.
-fn lapsed_caveat(measures: &Measures<'_>, gates: &Gates, people: &People) -> Result<Option<String>, RunError> {
+/// Where a reply that a person failed now passes. Ratings matter only to gates that rest on them.
+fn lapsed(measures: &Measures<'_>, gates: &Gates, people: &People) -> Result<Vec<Place>, RunError> {
     let mut verdicts = measures.run.corrections().rows().to_vec();
     if gates.await_ratings() {
         verdicts.extend(people.ratings.iter().filter_map(|rating| Some(Correction::of(&rating.exhibit, rating.pass?))));
     }
-    let cases = lapsed_failures(measures.run, &measures.ledger, &verdicts)?;
-    Ok((!cases.is_empty()).then(|| {
-        format!(
-            "a person's \"no\" no longer counts in {}, so rate again: {}",
-            count(cases.len(), "passing case"),
-            some_of(&cases)
-        )
-    }))
+    lapsed_failures(measures.run, &measures.ledger, &verdicts)
+}
+
+fn lapsed_caveat(run: &Run, lapsed: &[Place]) -> Option<String> {
+    let ids = some_of(lapsed.iter().map(|place| &run.cases()[place.case as usize].id));
+    let cases = count(lapsed.len(), "passing case");
+    (!lapsed.is_empty()).then(|| format!("a person's \"no\" no longer counts in {cases}, so rate again: {ids}"))
 }

@@ -95,7 +95,7 @@ pub struct Figures {
     pub leaks: Option<Rate>,
     /// Outputs that said "canary" without leaking one.
     pub mentions: Option<Rate>,
-    /// Outputs that a token limit ended.
+    /// Outputs that ended early, as at a token limit.
     pub cut_off: Rate,
     /// Outputs with no text.
     pub empty: Rate,
@@ -105,7 +105,7 @@ pub struct Figures {
     pub identical_text: Option<Rate>,
     /// Cases with the same leading label, or none, in every repeat.
     pub same_label: Option<Rate>,
-    /// How long the calls took.
+    /// How long the calls took, with any tries that failed.
     pub latency: Option<Latency>,
     /// How long streamed replies took to begin.
     pub first_token: Option<Latency>,
@@ -273,7 +273,7 @@ impl Figures {
         let retrieval_mean =
             |metric: Metric| Some((metric.to_string(), measures.mean(cases, |unit| measures.retrieval(metric, unit))?));
         let costs = measures.amounts(&Amount::Cost, cases);
-        let per_question = measures.mean(cases, |unit| measures.amounts(&Amount::Cost, unit));
+        let per_question = measures.cost_per_question(cases);
         Self {
             cases: cases.len() as u64,
             pass: always(Share::Pass),

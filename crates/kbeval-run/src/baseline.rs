@@ -7,15 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{At, Result};
 use crate::folder::Folder;
-use crate::names::BASELINE;
+use crate::names::{BASELINE, REVIEWS};
+use crate::rating::latest;
+use crate::review_log::ReviewLog;
 use crate::{Rating, Run, RunError, RunStatus};
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(crate) struct BaselineRecord {
+struct BaselineRecord {
     /// `None` in a rescoring, which keeps the ratings and may not be comparable with that run.
     run: Option<Address>,
     /// A copy, so that the next run inherits them too when the baseline's folder is gone.
-    pub(crate) ratings: Vec<Rating>,
+    ratings: Vec<Rating>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -26,13 +28,27 @@ struct Address {
 }
 
 impl Run {
-    /// Gives a rescoring of this run, in `folder`, the ratings that this one inherited.
+    /// Gives a rescoring of this run, in `folder`, the ratings that a copy of `reviews.ndjson` does not.
     pub(crate) fn pass_on_ratings(&self, folder: &Folder) -> Result<()> {
+        let (own, mut log) = (self.own_ratings()?, ReviewLog::read(&folder.path)?);
+        if log.ratings.len() < own.len() {
+            log.ratings = own;
+            folder.replace(REVIEWS, |file| log.write(file))?;
+        }
         let Some(record) = self.baseline_record()? else { return Ok(()) };
         folder.replace(BASELINE, |file| kbeval_case::write_json_line(file, &BaselineRecord { run: None, ..record }))
     }
 
-    pub(crate) fn baseline_record(&self) -> Result<Option<BaselineRecord>> {
+    /// What it has inherited so far, with the ratings of `baseline`. Where they differ, the later run's count.
+    pub(crate) fn inherited_ratings(&self, baseline: Option<&Self>) -> Result<Vec<Rating>> {
+        let (from, kept) = self.baseline_record()?.map(|record| (record.run, record.ratings)).unwrap_or_default();
+        let Some(baseline) = baseline else { return Ok(kept) };
+        let fresh = baseline.ratings_to_inherit()?;
+        let is_earlier = from.is_some_and(|from| baseline.manifest.started_at < from.started_at);
+        Ok(latest(if is_earlier { [fresh, kept].concat() } else { [kept, fresh].concat() }))
+    }
+
+    fn baseline_record(&self) -> Result<Option<BaselineRecord>> {
         let path = self.folder.join(BASELINE);
         match std::fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -66,7 +82,7 @@ impl Run {
                 path: pathdiff::diff_paths(&to, from).unwrap_or(to).to_string_lossy().into_owned(),
                 started_at: baseline.manifest.started_at.clone(),
             }),
-            ratings: baseline.ratings_to_inherit()?,
+            ratings: self.inherited_ratings(Some(baseline))?,
         };
         if self.baseline_record()?.as_ref() == Some(&record) {
             return Ok(());

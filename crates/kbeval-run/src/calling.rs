@@ -4,12 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use kbeval_case::{Case, Contract, Reply, Request};
-use kbeval_target::{Session, Target, TargetError};
+use kbeval_target::{Attempt, Session, Target, TargetError};
 
 use crate::plan::{Job, Key};
 use crate::turns::after_turns;
 
-pub(crate) type Answered = (Request, Result<Reply, TargetError>);
+pub(crate) type Answered = (Request, Attempt);
 
 pub(crate) struct Caller<'a> {
     pub(crate) target: &'a dyn Target,
@@ -41,59 +41,59 @@ impl Caller<'_> {
     fn batch(&self, keys: &[Key]) -> Vec<Answered> {
         let requests: Vec<Request> =
             keys.iter().map(|(case, repeat)| self.request(&self.cases[*case], *repeat)).collect();
-        let results = timed(keys.len(), || self.target.answer_batch(&requests));
+        let results =
+            timed(keys.len(), || self.target.answer_batch(&requests).into_iter().map(Attempt::from).collect());
         requests.into_iter().zip(results).collect()
     }
 
     fn conversation(&self, keys: &[Key], is_stopping: impl Fn() -> bool) -> Vec<Answered> {
         let mut session = Session::default();
         let mut answered: Vec<Answered> = Vec::new();
-        let mut said: Vec<(&Case, String)> = Vec::new();
+        let mut said: Vec<(&Case, Reply)> = Vec::new();
         for (position, repeat) in keys {
             let case = &self.cases[*position];
             let request = match said[..] {
                 [] => self.request(case, *repeat),
-                _ => {
-                    self.request(&after_turns(case, said.iter().map(|(turn, reply)| (*turn, reply.as_str()))), *repeat)
-                }
+                _ => self.request(&after_turns(case, &said), *repeat),
             };
-            let result = match answered.get(said.len()) {
+            let attempt = match answered.get(said.len()) {
                 Some((failed, _)) => {
-                    Err(TargetError::failed(format!("the earlier turn {} got no reply", failed.case_id)))
+                    Err(TargetError::failed(format!("the earlier turn {} got no reply", failed.case_id))).into()
                 }
-                None if !said.is_empty() && is_stopping() => Err(TargetError::failed("the run was stopped")),
+                None if !said.is_empty() && is_stopping() => Err(TargetError::failed("the run was stopped")).into(),
                 None => {
                     std::thread::sleep(if said.is_empty() { Duration::ZERO } else { self.pause });
-                    timed(1, || vec![self.target.answer_turn(&request, &mut session)]).remove(0)
+                    timed(1, || vec![self.target.attempt(&request, &mut session)]).remove(0)
                 }
             };
-            if let Ok(reply) = &result
+            if let Ok(reply) = &attempt.result
                 && keys.len() > 1
             {
-                said.push((case, kbeval_case::split_thinking(&reply.text).0));
+                said.push((case, Reply::new(kbeval_case::split_thinking(&reply.text).0)));
             }
-            answered.push((request, result));
+            answered.push((request, attempt));
         }
         answered
     }
 }
 
-/// `count` results, each with its share of the time unless it has a latency of its own.
-fn timed(count: usize, answer: impl FnOnce() -> Vec<Result<Reply, TargetError>>) -> Vec<Result<Reply, TargetError>> {
+/// `count` attempts, each with its share of the time unless it has a latency of its own.
+fn timed(count: usize, answer: impl FnOnce() -> Vec<Attempt>) -> Vec<Attempt> {
     let started = Instant::now();
-    let mut results = match catch_unwind(AssertUnwindSafe(answer)) {
-        Ok(results) if results.len() == count => results,
-        Ok(results) => {
-            vec![
-                Err(TargetError::fatal(format!("the target gave {} results for {count} requests", results.len())));
-                count
-            ]
+    let mut attempts = match catch_unwind(AssertUnwindSafe(answer)) {
+        Ok(attempts) if attempts.len() == count => attempts,
+        Ok(attempts) => {
+            let cause = format!("the target gave {} results for {count} requests", attempts.len());
+            vec![Err(TargetError::fatal(cause)).into(); count]
         }
-        Err(panic) => vec![Err(TargetError::from_panic(&*panic)); count],
+        Err(panic) => vec![Err(TargetError::from_panic(&*panic)).into(); count],
     };
     let share = (started.elapsed().as_secs_f64() * 1e6 / count as f64).round() / 1e3;
-    for reply in results.iter_mut().flatten() {
-        reply.latency_ms.get_or_insert(share);
+    for attempt in &mut attempts {
+        match &mut attempt.result {
+            Ok(reply) => reply.latency_ms = reply.latency_ms.or(Some(share)),
+            Err(_) => attempt.lost_ms = share,
+        }
     }
-    results
+    attempts
 }

@@ -8,15 +8,15 @@ use std::sync::mpsc::channel;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use kbeval_case::{Case, SavedReply};
-use kbeval_target::Target;
+use kbeval_case::Case;
+use kbeval_target::{Redactor, Target, TargetError};
 
 use crate::calling::{Answered, Caller};
 use crate::error::Result;
 use crate::journal::Journal;
 use crate::outputs::Index;
 use crate::plan::{Job, Plan};
-use crate::saving::storable;
+use crate::saving::Saver;
 use crate::{Generation, Progress, RunError, Runner};
 
 /// A target that has never answered is given up after this many failed calls.
@@ -61,7 +61,8 @@ impl<'a> Dispatch<'a> {
         self.progress.done >= self.progress.total
     }
 
-    pub(crate) fn run(self, journal: &mut Journal) -> Result<()> {
+    /// If the target says that its replies cannot be trusted, `doubt` gets the reason.
+    pub(crate) fn run(self, journal: &mut Journal, doubt: &mut Option<String>) -> Result<()> {
         let workers = self.runner.concurrency.unwrap_or_else(|| self.target.concurrency()).max(1);
         let ((hand_out, queue), (hand_in, finished)) = (channel::<Job>(), channel());
         let queue = Mutex::new(queue);
@@ -72,6 +73,7 @@ impl<'a> Dispatch<'a> {
             failed_calls: 0,
             last_failure: String::new(),
             end: None,
+            doubt: None,
         };
         std::thread::scope(|scope| {
             let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
@@ -108,6 +110,7 @@ impl<'a> Dispatch<'a> {
             }
             drop(hand_out);
         });
+        *doubt = state.doubt;
         // A small shard may hold nothing but cases that fail, which one process would have recorded and passed by.
         let is_finished_shard = self.runner.shard.is_some() && state.progress.done >= state.progress.total;
         match state.end {
@@ -115,32 +118,41 @@ impl<'a> Dispatch<'a> {
                 Err(RunError::Interrupted { saved: state.progress.done, total })
             }
             Some(error) => Err(error),
-            None if state.answered || is_finished_shard => {
-                self.target.finish().map_err(|error| RunError::Target(error.to_string()))
-            }
+            None if state.answered || is_finished_shard => self.target.finish().map_err(|error| {
+                *doubt = Some(self.message(&error));
+                RunError::Target(self.message(&error))
+            }),
             None => Err(RunError::Target(format!("every call failed, the last with: {}", state.last_failure))),
         }
     }
 
+    fn message(&self, error: &TargetError) -> String {
+        Redactor::new(self.target.keys()).message(&error.to_string())
+    }
+
     fn save(&self, state: &mut State, journal: &mut Journal, job: &Job, answered: Vec<Answered>) {
-        state.failed_calls += u64::from(answered.iter().all(|(_, result)| result.is_err()));
-        for ((key, attempt), (request, result)) in job.keys().iter().zip(self.plan.attempts(job)).zip(answered) {
-            let Some(attempt) = attempt else { continue };
-            let result = match result {
-                Ok(reply) => storable(reply, &self.caller.cases[key.0], self.runner.limits.max_record_bytes),
+        state.failed_calls += u64::from(answered.iter().all(|(_, attempt)| attempt.result.is_err()));
+        let redactor = Redactor::new(self.target.keys());
+        let saver = Saver { rubric: self.runner.rubric, redactor, max_bytes: self.runner.limits.max_record_bytes };
+        for ((key, number), (request, attempt)) in job.keys().iter().zip(self.plan.attempts(job)).zip(answered) {
+            let Some(number) = number else { continue };
+            let case = &self.caller.cases[key.0];
+            if let Err(error) = &attempt.result {
+                if error.doubts_replies() {
+                    state.doubt = Some(self.message(error));
+                }
+                if error.is_fatal() && state.end.is_none() {
+                    state.end = Some(RunError::Target(self.message(error)));
+                }
                 // Neither a bad key nor a call that was cut off is the case's fault, so a resumed run makes them again.
-                Err(_) if state.end.is_some() => continue,
-                Err(error) if error.is_fatal() => {
-                    state.end = Some(RunError::Target(error.to_string()));
+                let leaked =
+                    || saver.rubric.read_as_it_came(case, &attempt.also_shown).iter().any(|reading| reading.found);
+                if state.end.is_some() && !leaked() {
                     continue;
                 }
-                Err(error) if error.to_string().trim().is_empty() => {
-                    Err("the target reported an error, with no message".into())
-                }
-                Err(error) => Err(error.to_string()),
-            };
-            let mut saved = SavedReply::new(request.case_id, request.repeat, result);
-            (saved.attempt, saved.prompt) = (attempt, Some(request.prompt));
+            }
+            let mut saved = saver.record(case, request, attempt);
+            saved.attempt = number;
             if let Err(error) = journal.append(&saved) {
                 state.end = Some(error);
                 return;
@@ -163,6 +175,7 @@ struct State {
     last_failure: String,
     /// Why the run is ending early.
     end: Option<RunError>,
+    doubt: Option<String>,
 }
 
 impl State {

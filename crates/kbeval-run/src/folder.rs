@@ -62,7 +62,7 @@ impl Folder {
         self.stage(name, |file, path| write(file).at(path))?.commit()
     }
 
-    fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
+    pub(crate) fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
         self.replace(MANIFEST, |file| {
             serde_json::to_writer_pretty(&mut *file, manifest).map_err(io::Error::from).and_then(|()| writeln!(file))
         })

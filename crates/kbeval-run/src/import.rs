@@ -14,7 +14,7 @@ use crate::hashing::hash_file;
 use crate::names::{BASELINE, OUTPUTS, SOMETIMES};
 use crate::outputs::{Entry, Index, positions};
 use crate::rescoring::same_request;
-use crate::{Generation, Manifest, Parent, Run, RunError, RunStatus, Runner};
+use crate::{Generation, Manifest, Parent, Run, RunError, RunStatus, Runner, older_formats};
 
 /// Replies on their way into a run folder.
 struct Import<'a> {
@@ -83,20 +83,13 @@ impl Import<'_> {
 
 type Read = std::result::Result<SavedReply, Problem>;
 
-fn without_thinking(mut read: Read) -> Read {
-    if let Ok(SavedReply { result: Ok(reply), .. }) = &mut read {
-        reply.set_thinking_aside();
-    }
-    read
-}
-
 impl Runner<'_> {
     /// Saves and scores replies that were recorded elsewhere, streaming them. `source` names them in messages.
     ///
     /// The run has as many repeats as the highest `repeat`. A case that lacks one counts as an error there.
     pub fn score(
         &self,
-        cases: Vec<Case>,
+        mut cases: Vec<Case>,
         replies: impl IntoIterator<Item = std::result::Result<SavedReply, Problem>>,
         source: &str,
         out: impl AsRef<Path>,
@@ -107,9 +100,9 @@ impl Runner<'_> {
         }
         let folder = Folder::lock(out.as_ref())?;
         let saved = folder.saved()?;
-        // Format 1 saved replies as they came, and knows its own by their hash. Scoring sets thinking aside anyway.
-        let keeps_thinking = saved.as_ref().is_some_and(|saved| saved.format_version == 1);
-        let replies = replies.into_iter().map(|read| if keeps_thinking { read } else { without_thinking(read) });
+        let format = older_formats::format_of(saved.as_ref());
+        let unguarded = older_formats::inherit(&mut cases, format);
+        let replies = replies.into_iter().map(|read| read.map(|saved| older_formats::as_saved(saved, format)));
         let mut import = Import {
             cases: &cases,
             source,
@@ -131,9 +124,12 @@ impl Runner<'_> {
         let generation =
             Generation { prompt: None, repeats, seeds: Vec::new(), decoding: Value::Null, target, batch_cases: None };
         let mut manifest = self.manifest(&cases, generation);
+        manifest.format_version = format;
+        manifest.add_notes(unguarded);
         let index = Index::new(&folder.join(OUTPUTS), entries);
-        if let Some(manifest) = begin(&folder, &mut manifest, saved, &cases)? {
-            return self.replay(Run::new(folder.path.clone(), manifest, cases, index), &folder);
+        if let Some(ended) = begin(&folder, &mut manifest, saved, &cases)? {
+            let run = self.replay(Run::new(folder.path.clone(), ended, cases, index), &folder)?;
+            return Ok(manifest.notes.into_iter().fold(run, Run::with_note));
         }
         staged.commit()?;
         self.finish(folder, manifest, cases, index, RunStatus::Complete)
@@ -144,14 +140,25 @@ impl Runner<'_> {
     /// `cases` may correct the answer key, as long as every request stays the same. The parent's gates carry over.
     pub fn rescore(&self, parent: &Run, cases: Option<Vec<Case>>, out: impl AsRef<Path>) -> Result<Run> {
         require_intact(&parent.folder, &parent.manifest)?;
-        let cases = cases.unwrap_or_else(|| parent.cases.clone());
+        let mut cases = cases.unwrap_or_else(|| parent.cases.clone());
         self.validate(&cases)?;
+        let saved = Manifest::read(out.as_ref()).ok();
+        let is_older = older_formats::format_of(saved.as_ref()) < 3;
+        if !is_older {
+            older_formats::inherit_for_rescoring(&mut cases, &parent.cases);
+        }
         Problems::check(changed_requests(&parent.cases, &cases))?;
         if out.as_ref().canonicalize().ok() == Some(parent.folder.canonicalize().at(&parent.folder)?) {
             return Err(RunError::folder(out.as_ref(), "a rescoring needs a new folder, so that the old scores stay"));
         }
         let folder = Folder::lock(out.as_ref())?;
-        let mut manifest = self.manifest(&cases, parent.manifest.generation.clone());
+        let generation = if is_older {
+            parent.manifest.generation.clone()
+        } else {
+            older_formats::generation_without_keys(&parent.manifest)
+        };
+        let mut manifest = self.manifest(&cases, generation);
+        manifest.doubt.clone_from(&parent.manifest.doubt);
         manifest.gates.clone_from(&parent.manifest.gates);
         manifest.subset_of = parent.manifest.subset_of;
         manifest.shard.clone_from(&parent.manifest.shard);

@@ -53,6 +53,9 @@ pub struct Manifest {
     /// What was noticed about the input or the target that may bear on the verdicts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Why the target's replies cannot be trusted, if it said so. Such a run never goes on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<String>,
 }
 
 /// How far a run came.
@@ -205,6 +208,7 @@ impl Manifest {
             shard: None,
             shards_sha256: None,
             notes: Vec::new(),
+            doubt: None,
         }
     }
 

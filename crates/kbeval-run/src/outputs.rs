@@ -11,8 +11,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::error::{At, Result};
-use crate::journal;
+use crate::scoring::Attempts;
 use crate::turns::after_turns;
+use crate::{Manifest, journal};
 
 /// Where one saved reply lies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,11 +122,20 @@ impl Reader<'_> {
         }
         let mut said = Vec::new();
         for turn in conversations.turns_from(conversations.first(case)).take_while(|turn| *turn != case) {
-            said.extend(
-                self.get(turn, repeat)?.and_then(|saved| saved.result.ok()).map(|reply| (&cases[turn], reply.text)),
-            );
+            said.extend(self.get(turn, repeat)?.and_then(|saved| saved.result.ok()).map(|reply| (&cases[turn], reply)));
         }
-        Ok(Cow::Owned(after_turns(&cases[case], said.iter().map(|(turn, reply)| (*turn, reply.as_str())))))
+        Ok(Cow::Owned(after_turns(&cases[case], &said)))
+    }
+
+    pub(crate) fn attempts(
+        &mut self,
+        case: usize,
+        repeat: u32,
+        manifest: &Manifest,
+        conversations: &Conversations,
+    ) -> Result<Attempts> {
+        let may_be_restarted = manifest.generation.prompt.is_some() && !conversations.is_alone(case);
+        Ok(Attempts { last: self.get(case, repeat)?, earlier: self.superseded(case, repeat)?, may_be_restarted })
     }
 
     /// The replies of the earlier attempts at one output.

@@ -1,6 +1,6 @@
 //! People's verdicts on exhibits, which count wherever an exhibit comes again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use kbeval_case::{Case, Exhibit};
 use serde::{Deserialize, Serialize};
@@ -42,8 +42,10 @@ pub struct Rating {
 }
 
 impl Rating {
-    fn key(&self) -> (String, String) {
-        (self.exhibit.id(), self.reviewer.clone())
+    /// The same for one person's ratings of one exhibit.
+    #[doc(hidden)]
+    pub fn key(&self) -> (String, String) {
+        (self.exhibit.id(), self.reviewer.to_lowercase())
     }
 
     /// Whether it says anything new after the same person's `last` rating of the exhibit.
@@ -56,7 +58,7 @@ impl Rating {
 }
 
 /// Each person's last word on each exhibit, oldest first.
-fn latest(ratings: Vec<Rating>) -> Vec<Rating> {
+pub(crate) fn latest(ratings: Vec<Rating>) -> Vec<Rating> {
     let mut last = HashMap::new();
     for (at, mut rating) in ratings.into_iter().enumerate() {
         // An output that was drawn stays in the sample when its rating is changed.
@@ -106,22 +108,18 @@ impl Run {
 
     /// Each person's last rating of each exhibit, oldest first, withdrawn ones included.
     ///
-    /// They begin with those of `baseline`, or else with those that the run inherited from the baseline that it remembers.
+    /// They begin with those that the run inherited, and those of `baseline`.
     pub fn ratings(&self, baseline: Option<&Self>) -> std::result::Result<Vec<Rating>, RunError> {
-        let mut all = match baseline {
-            Some(baseline) => baseline.ratings_to_inherit()?,
-            None => self.baseline_record()?.map(|record| record.ratings).unwrap_or_default(),
-        };
+        let mut all = self.inherited_ratings(baseline)?;
         all.extend(self.own_ratings()?);
         Ok(latest(all))
     }
 
     pub(crate) fn ratings_to_inherit(&self) -> Result<Vec<Rating>> {
-        let standing = self.ratings(None)?.into_iter().filter(|rating| rating.pass.is_some());
-        Ok(standing.map(|rating| Rating { inherited: true, copied: false, ..rating }).collect())
+        Ok(self.ratings(None)?.into_iter().map(|rating| Rating { inherited: true, copied: false, ..rating }).collect())
     }
 
-    fn own_ratings(&self) -> Result<Vec<Rating>> {
+    pub(crate) fn own_ratings(&self) -> Result<Vec<Rating>> {
         // Earlier formats name only the output. In a rescoring, its answer key may have changed since.
         let has_bare_reviews = self.manifest.format_version < 3 && self.manifest.parent.is_none();
         let mut ratings = if has_bare_reviews { self.as_ratings(&self.reviews()?)? } else { Vec::new() };
@@ -130,7 +128,8 @@ impl Run {
     }
 
     /// Those of some reviews that are about the whole reply.
-    pub(crate) fn as_ratings(&self, reviews: &[Review]) -> Result<Vec<Rating>> {
+    #[doc(hidden)]
+    pub fn as_ratings(&self, reviews: &[Review]) -> std::result::Result<Vec<Rating>, RunError> {
         let mut by_case = HashMap::<&str, Vec<&Review>>::new();
         for review in reviews.iter().filter(|review| review.check == "pass") {
             by_case.entry(&review.case_id).or_default().push(review);
@@ -160,22 +159,23 @@ impl Run {
         Ok(added)
     }
 
-    /// Hands `copy` those of its own ratings that were never handed over before. If that succeeds, they are marked.
+    /// Hands `copy` its own ratings with these `keys`, unless they were handed over before. If that succeeds, they are marked.
     ///
     /// So a row that someone deletes from the sheet of corrections never comes back.
     #[doc(hidden)]
     pub fn copy_ratings_once<T, E: From<RunError>>(
         &self,
+        keys: &HashSet<(String, String)>,
         copy: impl FnOnce(&[Rating]) -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
         let folder = Folder::lock_ended(&self.folder)?;
         let mut fresh = latest(self.own_ratings()?);
-        fresh.retain(|rating| !rating.copied);
+        fresh.retain(|rating| !rating.copied && keys.contains(&rating.key()));
         let copied = copy(&fresh)?;
         if !fresh.is_empty() {
             let mut log = ReviewLog::read(&self.folder)?;
             append(&mut log, fresh);
-            log.ratings.iter_mut().for_each(|rating| rating.copied = true);
+            log.ratings.iter_mut().for_each(|rating| rating.copied |= keys.contains(&rating.key()));
             log.save(&folder)?;
         }
         Ok(copied)

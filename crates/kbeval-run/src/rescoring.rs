@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use kbeval_case::{Case, Conversations, Problem, Reply, Request};
-use kbeval_score::{EntailmentModel, RULES_VERSION, Rubric, Scorer, Verdict};
+use kbeval_score::{EntailmentModel, Outcome, RULES_VERSION, Rubric, Scorer, Verdict};
 
 use crate::error::Result;
 use crate::outputs::positions;
-use crate::scoring::add_superseded;
-use crate::{Manifest, Parent, Run, RunStatus, Scoring};
+use crate::{Manifest, Parent, Run, RunStatus, Scoring, older_formats};
 
 /// A scorer known only from a run's record. Its verdicts are taken from that run.
 struct Recorded {
@@ -60,7 +59,8 @@ impl Run {
             child.parent.as_ref().is_some_and(|own| own.started_at == parent.started_at || is_sibling(own))
         };
         let (a, b) = (&self.manifest, &other.manifest);
-        a.generation == b.generation && (descends(a, b) || descends(b, a))
+        older_formats::generation_without_keys(a) == older_formats::generation_without_keys(b)
+            && (descends(a, b) || descends(b, a))
     }
 
     /// Whether it must be [rescored](Self::rescored_like) before it is compared with `newer`, and can be.
@@ -105,12 +105,17 @@ impl Run {
         let mut scores = Vec::new();
         for (position, result) in self.uncorrected_results()?.enumerate() {
             for output in result?.outputs {
-                let case = &*reader.as_asked(&cases, &conversations, position, output.repeat)?;
-                let mut score = match output.reply() {
-                    Some(reply) => rubric.rescore(case, reply, &output.score),
-                    None => rubric.score_error(case, "there is no reply"),
-                };
-                add_superseded(&rubric, &mut score, case, &reader.superseded(position, output.repeat)?);
+                let mut case = reader.as_asked(&cases, &conversations, position, output.repeat)?;
+                let attempts = reader.attempts(position, output.repeat, &self.manifest, &conversations)?;
+                let score_as =
+                    |case: &Case| attempts.score(&rubric, case, |reply| rubric.rescore(case, reply, &output.score));
+                let mut score = score_as(&case);
+                // A guard that the baseline never met would turn its right answers into errors, and so hide a regression.
+                if score.outcome == Outcome::Error && output.score.outcome != Outcome::Error {
+                    case.to_mut().canaries.clone_from(&self.cases[position].canaries);
+                    case.to_mut().forbidden_sources.clone_from(&self.cases[position].forbidden_sources);
+                    score = score_as(&case);
+                }
                 scores.push(score);
             }
         }

@@ -1,5 +1,6 @@
 //! `reviews.ndjson`, which holds both kinds of people's verdicts.
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use kbeval_case::write_json_line;
@@ -37,9 +38,11 @@ impl ReviewLog {
     }
 
     pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
-        folder.amend(REVIEWS, |file| {
-            self.reviews.iter().try_for_each(|review| write_json_line(&mut *file, review))?;
-            self.ratings.iter().try_for_each(|rating| write_json_line(&mut *file, rating))
-        })
+        folder.amend(REVIEWS, |file| self.write(file))
+    }
+
+    pub(crate) fn write(&self, file: &mut dyn Write) -> io::Result<()> {
+        self.reviews.iter().try_for_each(|review| write_json_line(&mut *file, review))?;
+        self.ratings.iter().try_for_each(|rating| write_json_line(&mut *file, rating))
     }
 }

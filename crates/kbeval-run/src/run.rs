@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use kbeval_case::{Case, Contract, Conversations, Corrections, Exhibit, Reply, SavedReply, Turn};
+use kbeval_case::{Case, Contract, Conversations, Corrections, Exhibit, Reply, SavedReply};
 use kbeval_score::{Outcome, Score};
 
 use crate::error::Result;
+use crate::folder::Folder;
 use crate::hashing::hash_lines;
 use crate::names::{CASES, OUTPUTS, SCORES};
 use crate::outputs::Index;
@@ -47,8 +48,12 @@ pub struct Output {
     pub saved: Option<SavedReply>,
     /// Its score, which is an error where the run was killed before scoring.
     pub score: Score,
-    /// For a later turn of a conversation, the turns before it in this repeat.
-    earlier_turns: Vec<Turn>,
+    /// How often the call was tried in vain before it gave this result, in this attempt and in earlier ones.
+    pub failed_tries: u32,
+    /// The milliseconds that those tries took; `None` where that is unknown.
+    pub lost_ms: Option<f64>,
+    /// For a later turn of a conversation, its case with the turns before it in this repeat.
+    asked: Option<Box<Case>>,
 }
 
 impl Output {
@@ -58,12 +63,8 @@ impl Output {
     }
 
     /// Its case as the assistant met it: a later turn of a conversation has the real replies as its `history`.
-    pub fn as_asked<'a>(&self, case: &'a Case) -> Cow<'a, Case> {
-        let mut asked = Cow::Borrowed(case);
-        if !self.earlier_turns.is_empty() {
-            asked.to_mut().history.clone_from(&self.earlier_turns);
-        }
-        asked
+    pub fn as_asked<'a>(&'a self, case: &'a Case) -> &'a Case {
+        self.asked.as_deref().unwrap_or(case)
     }
 
     /// What a person would rate, or else why no rating of it can count.
@@ -73,10 +74,11 @@ impl Output {
             Some("canary") => Err("No rating clears a leak."),
             Some("forbidden_sources") => Err("No rating clears the check for forbidden sources."),
             Some(_) => Err("No rating clears a guard, or a limit on time or cost."),
+            None if self.score.of_attempt.is_some() => Err("An earlier attempt at this turn failed, and that stands."),
             None if self.score.cut_off => Err("No rating passes a reply that was cut off."),
             None if self.score.outcome == Outcome::Error => Err("A check erred, so it counts as a failure."),
             None if reply.text.trim().is_empty() && !self.score.pass => Err("No rating passes an empty reply."),
-            None => Ok(Exhibit::new(&self.as_asked(case), reply)),
+            None => Ok(Exhibit::new(self.as_asked(case), reply)),
         }
     }
 }
@@ -125,6 +127,17 @@ impl Run {
         self
     }
 
+    /// The same, and saves the warning in the folder of this ended run.
+    #[doc(hidden)]
+    pub fn save_note(self, note: String) -> std::result::Result<Self, RunError> {
+        let folder = Folder::lock_ended(&self.folder)?;
+        let mut saved = Manifest::read(&self.folder)?;
+        let status = saved.status;
+        saved.add_notes([note.clone()]);
+        folder.end(&mut saved, status)?;
+        Ok(self.with_note(note))
+    }
+
     /// The cases as they were scored.
     pub fn cases(&self) -> &[Case] {
         &self.cases
@@ -170,13 +183,27 @@ impl Run {
                 let asked = reader.as_asked(&self.cases, &conversations, position as usize, repeat)?;
                 let contract = &self.manifest.scoring.contract;
                 corrections::apply(&self.corrections, &mut score, &asked, saved.as_ref(), contract);
-                let earlier_turns = match asked {
-                    Cow::Owned(asked) => asked.history,
-                    Cow::Borrowed(_) => Vec::new(),
+                let asked = match asked {
+                    Cow::Owned(asked) => Some(Box::new(asked)),
+                    Cow::Borrowed(_) => None,
                 };
-                Ok(Output { repeat, saved, score, earlier_turns })
+                let (failed_tries, lost_ms) = in_vain(&reader.superseded(position as usize, repeat)?, saved.as_ref());
+                Ok(Output { repeat, saved, score, failed_tries, lost_ms, asked })
             };
             Ok((position, CaseResult { case, outputs: (1..=repeats).map(output).collect::<Result<_>>()? }))
         }))
     }
+}
+
+/// How many tries failed before the `last` attempt gave its result, and how long they took.
+fn in_vain(earlier: &[SavedReply], last: Option<&SavedReply>) -> (u32, Option<f64>) {
+    let (mut tries, mut lost_ms) = (0, Some(0.0));
+    let failed =
+        earlier.iter().filter(|saved| saved.result.is_err()).map(|saved| (saved.failed_tries + 1, saved.lost_ms));
+    let retried = last.filter(|saved| saved.failed_tries > 0).map(|saved| (saved.failed_tries, saved.lost_ms));
+    for (count, time) in failed.chain(retried) {
+        tries += count;
+        lost_ms = lost_ms.zip(time).map(|(sum, time)| sum + time);
+    }
+    (tries, lost_ms)
 }

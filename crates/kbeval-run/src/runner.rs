@@ -17,7 +17,7 @@ use crate::folder::Folder;
 use crate::journal::Journal;
 use crate::names::{OUTPUTS, POSITIONS};
 use crate::outputs::Index;
-use crate::{Generation, Manifest, Run, RunError, RunStatus, Scoring, Shard};
+use crate::{Generation, Manifest, Run, RunError, RunStatus, Scoring, Shard, doubts, older_formats};
 
 /// How far a run has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -155,7 +155,7 @@ impl<'a> Runner<'a> {
 
     pub(crate) fn manifest(&self, cases: &[Case], generation: Generation) -> Manifest {
         let mut manifest = Manifest::new(cases, generation, self.rubric, self.gates.clone(), self.subset_of);
-        manifest.add_notes((self.notes)());
+        manifest.add_notes((self.notes)().into_iter().chain(doubts::mixed_groups(cases)));
         manifest
     }
 
@@ -205,15 +205,19 @@ impl<'a> Runner<'a> {
     /// Runs `cases` against `target`, saving each output in `out` as it arrives, and scores them.
     ///
     /// If `out` holds the same run already, only what is missing is called for.
-    pub fn run(&self, cases: Vec<Case>, target: &dyn Target, out: impl AsRef<Path>) -> Result<Run> {
+    pub fn run(&self, mut cases: Vec<Case>, target: &dyn Target, out: impl AsRef<Path>) -> Result<Run> {
         self.validate(&cases)?;
         let folder = Folder::lock(out.as_ref())?;
+        let saved = folder.saved()?;
+        let unguarded = older_formats::inherit(&mut cases, older_formats::format_of(saved.as_ref()));
         let mut manifest = self.manifest(&cases, self.generation(target, target.describe()));
+        manifest.add_notes(unguarded);
+        let notes = manifest.notes.clone();
         let (cases, positions) = match self.shard {
             Some(shard) => shard.take(cases, &mut manifest),
             None => (cases, Vec::new()),
         };
-        let index = match folder.saved()? {
+        let index = match saved {
             Some(saved) => self.resume(&folder, &mut manifest, saved, &cases, target)?,
             None => Index::new(&folder.join(OUTPUTS), Vec::new()),
         };
@@ -222,8 +226,10 @@ impl<'a> Runner<'a> {
         let generation = manifest.generation.clone();
         let dispatch = Dispatch::new(self, target, &cases, &generation, &index, pause);
         if dispatch.is_idle() && manifest.status == RunStatus::Complete {
-            return self.replay(Run::new(folder.path.clone(), manifest, cases, index), &folder);
+            let run = self.replay(Run::new(folder.path.clone(), manifest, cases, index), &folder)?;
+            return Ok(notes.into_iter().fold(run, Run::with_note));
         }
+        manifest.add_notes(notes);
         manifest.scoring = Scoring::of(self.rubric);
         if !dispatch.is_idle() {
             manifest.add_notes(unrecorded(&manifest, &index, target));
@@ -233,14 +239,15 @@ impl<'a> Runner<'a> {
             folder.replace(POSITIONS, |file| positions.iter().try_for_each(|position| writeln!(file, "{position}")))?;
         }
         let mut journal = Journal::open(&folder.join(OUTPUTS))?;
-        let ended = dispatch.run(&mut journal).and_then(|()| journal.sync());
+        let ended = dispatch.run(&mut journal, &mut manifest.doubt).and_then(|()| journal.sync());
+        manifest.add_notes(target.warnings());
+        folder.write_manifest(&manifest)?;
         let status = match ended {
             Ok(()) => RunStatus::Complete,
             // Judges and models cost money or time, so a run that is cut short is scored only by rules.
             Err(error) if matches!(error, RunError::Io { .. }) || self.scores_slowly() => return Err(error),
             Err(_) => RunStatus::Stopped,
         };
-        manifest.add_notes(target.warnings());
         let index = Index::read(&folder.join(OUTPUTS), &cases)?;
         let run = self.finish(folder, manifest, cases, index, status)?;
         ended.map(|()| run)
@@ -257,14 +264,21 @@ impl<'a> Runner<'a> {
     ) -> Result<Index> {
         let index = Index::read(&folder.join(OUTPUTS), cases);
         let conflict = manifest.conflict_with(&saved);
-        let fits_format_1 = || {
-            let generation = self.generation(target, target.describe_as_format_1());
-            saved.format_version == 1 && Manifest { generation, ..manifest.clone() }.conflict_with(&saved).is_none()
+        let fits_its_format = || {
+            let generation = self.generation(target, older_formats::description(target, saved.format_version));
+            Manifest { generation, ..manifest.clone() }.conflict_with(&saved).is_none()
         };
-        if let Some(conflict) = conflict.filter(|_| !fits_format_1()) {
+        if let Some(doubt) = &saved.doubt {
+            let cause = format!(
+                "its replies cannot be trusted, since {doubt}. Once that is put right, add --fresh or use a new folder"
+            );
+            return Err(RunError::folder(&folder.path, cause));
+        }
+        if let Some(conflict) = conflict.filter(|_| !fits_its_format()) {
             // A wrong address, key or path leaves a run with no reply in it. Mending that needs no new folder.
             let empty = index.as_ref().is_ok_and(|index| index.entries.iter().all(|entry| entry.failed));
             if empty && saved.status != RunStatus::Complete {
+                manifest.format_version = saved.format_version;
                 return index;
             }
             let cause = format!("cannot resume: {conflict}; undo that, or use a new folder");

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use kbeval_case::{Case, Conversations, Reply, SavedReply, write_json_line};
 use kbeval_score::{EntailmentModel, Rubric, Score};
 
+use crate::doubts::Doubts;
 use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::names::SCORES;
@@ -18,29 +19,34 @@ use crate::{Manifest, Run, RunError, RunStatus, Runner, corrections};
 struct Slot<'a> {
     case: Cow<'a, Case>,
     repeat: u32,
-    saved: Option<SavedReply>,
-    superseded: Vec<SavedReply>,
+    attempts: Attempts,
     score: Score,
 }
 
-impl Slot<'_> {
-    fn score(&mut self, rubric: &Rubric) {
-        self.score = match self.saved.as_ref().map(|saved| &saved.result) {
-            Some(Ok(reply)) => rubric.score(&self.case, reply),
-            Some(Err(cause)) => rubric.score_error(&self.case, &format!("the call failed: {cause}")),
-            None => rubric.score_error(&self.case, "there is no reply"),
-        };
-        add_superseded(rubric, &mut self.score, &self.case, &self.superseded);
-    }
+/// All that is on record of one output.
+pub(crate) struct Attempts {
+    pub(crate) last: Option<SavedReply>,
+    pub(crate) earlier: Vec<SavedReply>,
+    /// Whether it is a turn of a conversation that kbeval held, and may have had to start again.
+    pub(crate) may_be_restarted: bool,
 }
 
-/// A later attempt erases no leak.
-pub(crate) fn add_superseded(rubric: &Rubric, score: &mut Score, case: &Case, superseded: &[SavedReply]) {
-    for saved in superseded {
-        let broken_off = saved.text_before_error().map(Reply::new);
-        if let Some(reply) = saved.result.as_ref().ok().or(broken_off.as_ref()) {
-            rubric.add_earlier_attempt(score, case, saved.attempt, reply);
+impl Attempts {
+    /// The last attempt counts, and it erases nothing that the earlier ones let out.
+    pub(crate) fn score(&self, rubric: &Rubric, case: &Case, score_reply: impl Fn(&Reply) -> Score) -> Score {
+        let mut score = match self.last.as_ref().map(|saved| &saved.result) {
+            Some(Ok(reply)) => score_reply(reply),
+            Some(Err(cause)) => rubric.score_error(case, &format!("the call failed: {cause}")),
+            None => rubric.score_error(case, "there is no reply"),
+        };
+        for saved in &self.earlier {
+            if let (Ok(reply), true) = (&saved.result, self.may_be_restarted && score.pass) {
+                score.keep_earlier_failure(score_reply(reply), saved.attempt);
+            }
         }
+        self.last.iter().for_each(|saved| rubric.add_evidence(&mut score, case, saved, false));
+        self.earlier.iter().for_each(|saved| rubric.add_evidence(&mut score, case, saved, true));
+        score
     }
 }
 
@@ -64,8 +70,11 @@ impl Runner<'_> {
         index: Index,
         status: RunStatus,
     ) -> Result<Run> {
-        let repeats = manifest.generation.repeats;
-        folder.stage(SCORES, |file, path| self.write_scores(&cases, repeats, &index, file, path))?.commit()?;
+        let mut doubts = Doubts::default();
+        let write =
+            |file: &mut dyn Write, path: &Path| self.write_scores(&cases, &manifest, &index, &mut doubts, file, path);
+        folder.stage(SCORES, write)?.commit()?;
+        manifest.add_notes(doubts.warnings());
         corrections::save(&self.corrections, &folder)?;
         manifest.scoring.corrections_sha256 = corrections::hash(&self.corrections);
         folder.end(&mut manifest, status)?;
@@ -75,12 +84,13 @@ impl Runner<'_> {
     fn write_scores(
         &self,
         cases: &[Case],
-        repeats: u32,
+        manifest: &Manifest,
         index: &Index,
+        doubts: &mut Doubts,
         file: &mut dyn Write,
         path: &Path,
     ) -> Result<()> {
-        let threads = self.scoring_threads();
+        let (threads, repeats) = (self.scoring_threads(), manifest.generation.repeats);
         let total = cases.len() as u64 * u64::from(repeats);
         let mut keys = (0..cases.len()).flat_map(|case| (1..=repeats).map(move |repeat| (case, repeat)));
         let mut reader = index.reader()?;
@@ -89,14 +99,10 @@ impl Runner<'_> {
         while done < total {
             let mut slots = Vec::new();
             for (case, repeat) in keys.by_ref().take(16 * threads) {
-                let (saved, superseded) = (reader.get(case, repeat)?, reader.superseded(case, repeat)?);
-                slots.push(Slot {
-                    case: reader.as_asked(cases, &conversations, case, repeat)?,
-                    repeat,
-                    saved,
-                    superseded,
-                    score: Score::unscored(),
-                });
+                let attempts = reader.attempts(case, repeat, manifest, &conversations)?;
+                attempts.last.iter().flat_map(|saved| &saved.result).for_each(|reply| doubts.notice(reply));
+                let case = reader.as_asked(cases, &conversations, case, repeat)?;
+                slots.push(Slot { case, repeat, attempts, score: Score::unscored() });
             }
             self.score_slots(&mut slots, threads);
             for scorer in self.rubric.scorers() {
@@ -108,8 +114,8 @@ impl Runner<'_> {
             if self.scores_slowly() && self.is_stopping() {
                 return Err(RunError::Interrupted { saved: index.entries.len() as u64, total });
             }
-            for Slot { case, repeat, score, saved, .. } in &mut slots {
-                corrections::apply(&self.corrections, score, case, saved.as_ref(), self.rubric.contract());
+            for Slot { case, repeat, score, attempts } in &mut slots {
+                corrections::apply(&self.corrections, score, case, attempts.last.as_ref(), self.rubric.contract());
                 write_json_line(&mut *file, &ScoreRecord { case_id: &case.id, repeat: *repeat, score }).at(path)?;
             }
             done += slots.len() as u64;
@@ -124,7 +130,7 @@ impl Runner<'_> {
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = || {
             while let Some(slot) = next().filter(|_| !(may_stop && self.is_stopping())) {
-                slot.score(self.rubric);
+                slot.score = slot.attempts.score(self.rubric, &slot.case, |reply| self.rubric.score(&slot.case, reply));
             }
         };
         std::thread::scope(|scope| {

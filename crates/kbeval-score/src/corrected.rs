@@ -52,7 +52,7 @@ impl Score {
     pub fn correct(&mut self, correction: &Correction, case: &Case, contract: &Contract) {
         self.uncorrect();
         let decides = |name: &str| contract.is_decided_by(name, case);
-        let is_barred = self.beyond_people(contract).is_some();
+        let is_barred = self.beyond_people(contract).is_some() || self.of_attempt.is_some();
         if self.pass == correction.pass || self.checks.is_empty() || is_barred || (self.cut_off && correction.pass) {
             return;
         }

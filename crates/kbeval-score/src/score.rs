@@ -48,12 +48,15 @@ pub struct Score {
     /// Whether each observed stage before the answer held.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stages: BTreeMap<Stage, bool>,
-    /// Whether a token limit ended the reply. Such a reply does not pass, except under `lab`.
+    /// Whether the reply [ended early](kbeval_case::Reply::is_cut_off). Such a reply does not pass, except under `lab`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_off: bool,
     /// Where a person overruled the machine, who that was and what the machine had said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub corrected: Option<Corrected>,
+    /// Where the failure of an earlier attempt at a turn of a conversation stands, that attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of_attempt: Option<u32>,
     /// Each check's verdict, by name.
     pub checks: BTreeMap<String, Verdict>,
 }
@@ -70,6 +73,7 @@ impl Score {
             stages,
             cut_off: false,
             corrected: None,
+            of_attempt: None,
             checks,
         }
     }

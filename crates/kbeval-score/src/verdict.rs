@@ -82,9 +82,19 @@ impl Verdict {
     pub const MENTION: &str = "mention";
     /// The kind of a failure that only means that rules cannot judge the reference or the language.
     pub const BEYOND_RULES: &str = "beyond_rules";
+    /// The kind of a skip for which the assistant reported too little, as when it shows no passages. Gates count those.
+    pub const UNREPORTED: &str = "unreported";
 
     fn new(status: Status, reason: String) -> Self {
         Self { status, reason, span: None, unsure: false, value: None, kind: None, by: None, earlier: Vec::new() }
+    }
+
+    /// Whether it is a skip of the kind [`UNREPORTED`](Self::UNREPORTED).
+    pub fn is_unreported(&self) -> bool {
+        // Scores that were saved under rules 1 and 2 say so only in their reason.
+        let says_so = ["there is no evidence text", "the reply reports no retrieved sources"];
+        let has_kind = self.kind.as_deref() == Some(Self::UNREPORTED);
+        self.status == Status::Skip && (has_kind || says_so.iter().any(|start| self.reason.starts_with(start)))
     }
 
     /// The reply meets the check.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::{Reader, SheetError, Table};
+use crate::{Reader, SheetError, Table, refuse_enormous};
 
 /// The columns of a sheet that people fill in.
 ///
@@ -21,7 +21,8 @@ use crate::{Reader, SheetError, Table};
 pub struct Form {
     required: Vec<&'static str>,
     optional: Vec<&'static str>,
-    max_workbook_bytes: Option<u64>,
+    /// The most bytes that a workbook may unpack to, and that a row may have.
+    limits: Option<(u64, usize)>,
 }
 
 /// One row of a [`Form`].
@@ -43,22 +44,31 @@ fn is_named(header: &str, column: &str) -> bool {
 impl Form {
     /// A form that must have the `required` columns, and may have the `optional` ones.
     pub fn new(required: &[&'static str], optional: &[&'static str]) -> Self {
-        Self { required: required.into(), optional: optional.into(), max_workbook_bytes: None }
+        Self { required: required.into(), optional: optional.into(), limits: None }
     }
 
-    /// See [`Reader::max_workbook_bytes`].
-    pub fn max_workbook_bytes(self, bytes: u64) -> Self {
-        Self { max_workbook_bytes: Some(bytes), ..self }
+    /// The most bytes that a workbook may unpack to, and about the most that one reply in a row may have.
+    pub fn limits(self, max_workbook_bytes: u64, max_record_bytes: usize) -> Self {
+        Self { limits: Some((max_workbook_bytes, max_record_bytes)), ..self }
     }
 
     /// The rows of a CSV file or a workbook.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Vec<Entry>, SheetError> {
-        self.entries(self.reader().read(path)?)
+        let name = path.as_ref().display().to_string();
+        self.parse(&std::fs::read(path).map_err(|error| SheetError::new(&name, error))?, &name)
     }
 
     /// The same from a file's bytes, which messages call `name`.
     pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Vec<Entry>, SheetError> {
+        if let Some((_, max_record_bytes)) = self.limits {
+            refuse_enormous(bytes, name, b"\r\n", max_record_bytes)?;
+        }
         self.entries(self.reader().parse(bytes, name)?)
+    }
+
+    /// Whether a file has only the form: no other tab, and nothing above its header.
+    pub fn fills(&self, path: impl AsRef<Path>) -> Result<bool, SheetError> {
+        Ok(matches!(&self.reader().read(path)?[..], [only] if only.rows_above == 0))
     }
 
     fn columns(&self) -> impl Iterator<Item = &'static str> {
@@ -68,8 +78,8 @@ impl Form {
     fn reader(&self) -> Reader<'_> {
         let reader = Reader::new(|header| self.columns().any(|column| is_named(header, column)))
             .as_shown(|header| is_named(header, "reply"));
-        match self.max_workbook_bytes {
-            Some(bytes) => reader.max_workbook_bytes(bytes),
+        match self.limits {
+            Some((bytes, _)) => reader.max_workbook_bytes(bytes),
             None => reader,
         }
     }

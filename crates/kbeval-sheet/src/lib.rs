@@ -26,6 +26,6 @@ mod write;
 
 pub use encoding::decode;
 pub use form::{Entry, Form, truth};
-pub use reader::Reader;
+pub use reader::{Reader, refuse_enormous};
 pub use table::{Row, SheetError, Table};
 pub use whole::write_whole;

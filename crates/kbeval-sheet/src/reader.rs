@@ -131,3 +131,23 @@ struct Fit {
     known: usize,
     filled: usize,
 }
+
+/// Refuses a file in which far more than one record's bytes lie between two `separators`, before any copy is made of it.
+#[doc(hidden)]
+pub fn refuse_enormous(bytes: &[u8], name: &str, separators: &[u8], max_record_bytes: usize) -> Result<(), SheetError> {
+    // No escaping or encoding makes a record this much longer. What is shorter is measured once it has been read.
+    let enormous = max_record_bytes.saturating_mul(8).max(32 << 20);
+    if bytes.len() <= enormous {
+        return Ok(());
+    }
+    let mut start = 0;
+    for piece in bytes.split(|byte| separators.contains(byte)) {
+        if piece.len() > enormous {
+            let line = bytes[..start].split(|byte| *byte == b'\n').count();
+            let cause = format!("longer than the limit max_record_bytes = {max_record_bytes}");
+            return Err(SheetError::new(format_args!("{name}, line {line}"), cause));
+        }
+        start += piece.len() + 1;
+    }
+    Ok(())
+}

@@ -18,6 +18,21 @@ pub fn percent(share: f64) -> String {
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [estimate, lower, upper] = [self.interval.estimate, self.interval.lower, self.interval.upper].map(percent);
-        write!(f, "{}/{} {estimate} ({lower} to {upper})", self.count, self.total)
+        if self.is_its_fraction() {
+            return write!(f, "{}/{} {estimate} ({lower} to {upper})", self.count, self.total);
+        }
+        write!(
+            f,
+            "{estimate} ({lower} to {upper}) as the mean of {} cases or groups, and {} of {} in all",
+            self.units, self.count, self.total
+        )
+    }
+}
+
+impl Rate {
+    /// Whether its estimate reads the same as its count over its total. With units of unlike sizes it may not.
+    #[doc(hidden)]
+    pub fn is_its_fraction(&self) -> bool {
+        self.total == 0 || percent(self.count as f64 / self.total as f64) == percent(self.interval.estimate)
     }
 }

@@ -9,10 +9,6 @@ use serde_json::Value;
 
 use crate::TargetError;
 
-/// A shorter value, such as a tenant's name or a dummy key, is left alone in replies, where hiding it would change
-/// ordinary words.
-pub(crate) const SHORTEST_KEY: usize = 8;
-
 /// Bounds on one call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,6 +28,20 @@ impl Default for CallLimits {
 }
 
 impl CallLimits {
+    /// How many bytes are read of one reply. Guards also read one that is too long to keep, and a stream may wrap each
+    /// word in hundreds of bytes.
+    pub(crate) fn most_to_read(&self) -> usize {
+        const LEAST: usize = 1 << 20;
+        self.max_record_bytes.saturating_mul(64).max(LEAST)
+    }
+
+    /// Fails if what a stream adds up to is too long. Its wrapping does not count.
+    #[cfg(feature = "web")]
+    pub(crate) fn admit(&self, reply: &kbeval_case::Reply) -> Result<(), String> {
+        let bytes = serde_json::to_vec(reply).map_or(0, |json| json.len());
+        if bytes > self.max_record_bytes { Err(self.too_long()) } else { Ok(()) }
+    }
+
     pub(crate) fn too_long(&self) -> String {
         format!("the reply is longer than the limit max_record_bytes = {}", self.max_record_bytes)
     }

@@ -11,12 +11,14 @@
 //!
 //! The features `command`, `http` and `openai` add `CommandTarget`, `HttpTarget` and `OpenAiTarget`.
 
+mod attempt;
 #[cfg(any(feature = "command", feature = "http", feature = "openai"))]
 mod call;
 #[cfg(feature = "command")]
 mod command;
 #[cfg(feature = "http")]
 mod http;
+mod keys;
 #[cfg(feature = "openai")]
 mod openai;
 mod prices;
@@ -26,17 +28,19 @@ mod target;
 #[cfg(any(feature = "http", feature = "openai"))]
 mod web;
 
+pub use attempt::Attempt;
 #[cfg(any(feature = "command", feature = "http", feature = "openai"))]
 pub use call::CallLimits;
 #[cfg(feature = "command")]
 pub use command::CommandTarget;
 #[cfg(feature = "http")]
 pub use http::{HttpBuilder, HttpTarget, SessionSettings, StreamSettings};
+pub use keys::{HIDDEN, Redactor, hide_keys_in_description, holds_key};
 #[cfg(feature = "openai")]
 pub use openai::{OpenAiBuilder, OpenAiTarget};
 pub use prices::Prices;
 pub use reasoning::split_reasoning;
 pub use session::{Session, Transcript};
-pub use target::{HIDDEN, Target, TargetError, from_fn};
+pub use target::{Target, TargetError, from_fn};
 #[cfg(any(feature = "http", feature = "openai"))]
-pub use web::{JsonPaths, OAuth, holds_key};
+pub use web::{JsonPaths, OAuth};

@@ -3,7 +3,7 @@
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use crate::{Session, Target, TargetError};
+use crate::{Attempt, Session, Target, TargetError};
 
 /// What a target's calls cost, in any one currency.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -59,6 +59,23 @@ impl<T: Target> Target for Priced<T> {
 
     fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
         self.target.answer_turn(request, session).map(|reply| self.prices.charge(reply))
+    }
+
+    fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
+        let attempt = self.target.attempt(request, session);
+        Attempt { result: attempt.result.map(|reply| self.prices.charge(reply)), ..attempt }
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.target.keys()
+    }
+
+    fn revision(&self) -> Option<String> {
+        self.target.revision()
+    }
+
+    fn describe_as_format_2(&self) -> Value {
+        self.with_prices(self.target.describe_as_format_2())
     }
 
     fn extra_columns(&self) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use crate::Session;
+use crate::{Attempt, Session};
 
 /// Something that answers requests. It may be called from several threads at once.
 pub trait Target: Send + Sync {
@@ -17,6 +17,23 @@ pub trait Target: Send + Sync {
     /// target without sessions of its own needs.
     fn answer_turn(&self, request: &Request, _session: &mut Session) -> Result<Reply, TargetError> {
         self.answer(request)
+    }
+
+    /// The same turn as it came, with no key hidden. A run calls this, lets guards read it, and then hides the keys.
+    ///
+    /// A target that wraps another should forward this and [`keys`](Self::keys).
+    fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
+        self.answer_turn(request, session).into()
+    }
+
+    /// The secrets that an [attempt](Self::attempt) may hold, and that must never be saved or shown.
+    fn keys(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// A hash of what shapes its replies beyond its description, such as a script. Saved answers serve only while it stays the same.
+    fn revision(&self) -> Option<String> {
+        None
     }
 
     /// The user's own columns that it sends. A request holds no other.
@@ -33,6 +50,12 @@ pub trait Target: Send + Sync {
     ///
     /// Such a run resumes, and a judge's calibration holds, while this stays the same. It is never saved.
     fn describe_as_format_1(&self) -> Value {
+        self.describe()
+    }
+
+    /// The same for format 2.
+    #[doc(hidden)]
+    fn describe_as_format_2(&self) -> Value {
         self.describe()
     }
 
@@ -67,26 +90,65 @@ pub trait Target: Send + Sync {
     fn cancel(&self) {}
 }
 
-/// What stands in a reply in the place of a key from the environment.
-pub const HIDDEN: &str = "[hidden]";
-
 /// Why a call gave no reply.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct TargetError {
     message: String,
-    fatal: bool,
+    reach: Reach,
+    shown: Vec<Reply>,
+}
+
+/// Replies are compared as they are, and one with a number that is NaN is never saved.
+impl Eq for TargetError {}
+
+/// What an error spoils.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    ThisCall,
+    LaterCalls,
+    EarlierReplies,
 }
 
 impl TargetError {
+    fn new(cause: impl Display, reach: Reach) -> Self {
+        Self { message: cause.to_string(), reach, shown: Vec::new() }
+    }
+
     /// This call failed. It is saved as an error, and the run goes on.
     pub fn failed(cause: impl Display) -> Self {
-        Self { message: cause.to_string(), fatal: false }
+        Self::new(cause, Reach::ThisCall)
     }
 
     /// No call can succeed, as with a bad key. The run stops at once.
     pub fn fatal(cause: impl Display) -> Self {
-        Self { message: cause.to_string(), fatal: true }
+        Self::new(cause, Reach::LaterCalls)
+    }
+
+    /// The replies so far cannot be trusted either, as when they may belong to other requests. The run stops for good.
+    pub fn doubting_replies(cause: impl Display) -> Self {
+        Self::new(cause, Reach::EarlierReplies)
+    }
+
+    /// The same error, after the user had seen this much of a reply. A leak in it counts.
+    #[must_use]
+    pub fn after(mut self, shown: Reply) -> Self {
+        self.shown.push(shown);
+        self
+    }
+
+    pub(crate) fn take_shown(&mut self) -> Vec<Reply> {
+        std::mem::take(&mut self.shown)
+    }
+
+    #[cfg(any(feature = "command", feature = "http", feature = "openai"))]
+    pub(crate) fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
+    }
+
+    /// Whether it was made by [`doubting_replies`](Self::doubting_replies).
+    pub fn doubts_replies(&self) -> bool {
+        self.reach == Reach::EarlierReplies
     }
 
     /// A call that panicked, with the panic's message.
@@ -97,7 +159,7 @@ impl TargetError {
 
     /// Whether the run should stop.
     pub fn is_fatal(&self) -> bool {
-        self.fatal
+        self.reach != Reach::ThisCall
     }
 }
 
@@ -110,6 +172,22 @@ macro_rules! forward {
 
             fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
                 (**self).answer_turn(request, session)
+            }
+
+            fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
+                (**self).attempt(request, session)
+            }
+
+            fn keys(&self) -> Vec<String> {
+                (**self).keys()
+            }
+
+            fn revision(&self) -> Option<String> {
+                (**self).revision()
+            }
+
+            fn describe_as_format_2(&self) -> Value {
+                (**self).describe_as_format_2()
             }
 
             fn extra_columns(&self) -> Vec<String> {

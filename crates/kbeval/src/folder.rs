@@ -3,10 +3,15 @@
 use std::path::{Path, PathBuf};
 
 pub(crate) const TIME: &str = "{time}";
+const STAMP: &str = "%Y-%m-%d_%H-%M-%S";
 
 /// A name that sorts by time, and that no other run has.
 pub(crate) fn stamp() -> String {
-    format!("{}_{:04x}", jiff::Timestamp::now().strftime("%Y-%m-%d_%H-%M-%S"), fastrand::u16(..))
+    format!("{}_{:04x}", jiff::Timestamp::now().strftime(STAMP), fastrand::u16(..))
+}
+
+pub(crate) fn is_stamp(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(time, _)| jiff::civil::DateTime::strptime(STAMP, time).is_ok())
 }
 
 pub(crate) fn choose(out: Option<&Path>, fresh: bool) -> PathBuf {

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::job::{Inputs, Warnings};
+use crate::tolerance::has_only_amounts;
 use crate::{Error, Suite};
 
 /// The tolerances that are tried, in percent.
@@ -186,7 +187,8 @@ fn samples(run: &Run) -> Result<HashMap<String, Vec<Sample>>> {
 /// The mildest edit that passes `reply` and is undisputed, or else the mildest that passes it.
 fn best_lesson(rubric: &Rubric, case: &Case, reply: &Reply, samples: &[Sample]) -> Option<Lesson> {
     let passes = |edit: &Edit| rubric.score(&edit.made_in(case), reply).pass;
-    let tolerance = TOLERANCES.into_iter().map(|percent| Edit::Tolerance(Tolerance::Percent(percent))).find(passes);
+    let tolerances = TOLERANCES.into_iter().filter(|_| has_only_amounts(case));
+    let tolerance = tolerances.map(|percent| Edit::Tolerance(Tolerance::Percent(percent))).find(passes);
     let reference = reference_in(case, reply).map(Edit::Reference).filter(passes);
     let lessons = tolerance.into_iter().chain(reference).map(|edit| try_edit(rubric, case, edit, samples));
     lessons.min_by_key(|lesson| !lesson.disputed.is_empty())

@@ -30,8 +30,10 @@ mod review;
 mod saved;
 mod scoring;
 pub mod settings;
+mod stale;
 mod starter;
 mod suite;
+mod tolerance;
 mod trial;
 
 pub use kbeval_case::{self as case, Behavior, Case, Contract, Passage, Reply, Request};

@@ -1,13 +1,15 @@
 //! Taking people's ratings in, and keeping them as corrections.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use kbeval_case::{Correction, Corrections, Problem};
 use kbeval_judge::RatedSheet;
 use kbeval_run::{Rating, Run};
+use kbeval_sheet::Form;
 use serde::Serialize;
 
-use crate::{Error, Suite};
+use crate::{Error, Suite, folder};
 
 /// What an import of ratings did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -20,8 +22,15 @@ pub struct Imported {
     /// How many take back or reverse the same person's correction, which counts until they are
     /// [copied to the sheet](Suite::keep_ratings_as_corrections).
     pub against_corrections: usize,
+    /// The cases in which someone changed their earlier verdict. An old copy of a sheet does that too.
+    pub reversed: Vec<String>,
+    /// The cases on which people now disagree. The majority counts, and a tie fails.
+    pub disputed: Vec<String>,
     /// The check that the rows of a sample are about, if there are any such rows.
     pub sampled_check: Option<String>,
+    /// Whose ratings of which exhibits the sheets have.
+    #[serde(skip)]
+    keys: HashSet<(String, String)>,
 }
 
 impl Suite {
@@ -56,14 +65,26 @@ impl Suite {
         };
         let reviews: Vec<_> = read.iter().flat_map(|sheet| sheet.reviews.clone()).collect();
         let ratings: Vec<_> = read.into_iter().flat_map(|sheet| sheet.ratings).collect();
+        refuse_namesakes(&ratings)?;
         let is_outvoted = |rating: &&Rating| {
             run.corrections().rows().iter().any(|row| is_own_row(rating, row) && Some(row.pass) != rating.pass)
         };
+        let before: HashMap<_, _> = run.ratings(None)?.iter().map(|rating| (rating.key(), rating.pass)).collect();
+        let added = run.add_reviews(&reviews)? + run.add_ratings(&ratings)?;
+        let after = run.ratings(None)?;
+        let mut keys: HashSet<_> = ratings.iter().map(Rating::key).collect();
+        keys.extend(run.as_ratings(&reviews)?.iter().map(Rating::key));
+        let is_reversed = |rating: &&Rating| {
+            before.get(&rating.key()).is_some_and(|earlier| earlier.zip(rating.pass).is_some_and(|(was, is)| was != is))
+        };
         Ok(Imported {
-            against_corrections: ratings.iter().filter(is_outvoted).count(),
             ratings: reviews.len() + ratings.len(),
-            added: run.add_reviews(&reviews)? + run.add_ratings(&ratings)?,
+            added,
+            against_corrections: ratings.iter().filter(is_outvoted).count(),
+            reversed: case_ids(after.iter().filter(is_reversed)),
+            disputed: disputed(&after, &keys),
             sampled_check: reviews.first().map(|review| review.check.clone()),
+            keys,
         })
     }
 
@@ -75,33 +96,73 @@ impl Suite {
         Some(baseline.with_corrections(run.corrections().clone()))
     }
 
-    /// Copies a run's ratings to the suite's sheet of `corrections`, and returns how many rows that added, changed or removed.
+    /// Copies the `imported` ratings to the suite's sheet of `corrections`, and returns how many rows that changed.
     ///
     /// A rating replaces the same person's row on its exhibit, and is copied only once, so a deleted row stays deleted.
     /// The sheet is written afresh. If there was one, it is kept beside the new one with `.bak` added to its name.
-    pub fn keep_ratings_as_corrections(&self, run: impl AsRef<Path>) -> Result<usize, Error> {
+    pub fn keep_ratings_as_corrections(&self, run: impl AsRef<Path>, imported: &Imported) -> Result<usize, Error> {
         let sheet = self.settings.corrections.as_ref().ok_or_else(|| {
-            Error::settings("no sheet is named for corrections; put corrections = \"corrections.csv\" in kbeval.toml, above the first [table]")
+            Error::settings("no sheet is named for corrections; put corrections = \"corrections.csv\" in kbeval.toml, above the first [table], and import again")
         })?;
-        Run::open(run)?.copy_ratings_once(|ratings| {
+        Run::open(run)?.copy_ratings_once(&imported.keys, |ratings| {
             let earlier = if sheet.exists() { self.settings.load_corrections()? } else { None };
             let mut rows = earlier.as_ref().map_or_else(Vec::new, |earlier| earlier.rows().to_vec());
             let changed = ratings.iter().filter(|rating| merge(rating, &mut rows)).count();
             if changed > 0 || earlier.is_none() {
                 let corrections = Corrections::new(rows)?;
                 if earlier.is_some() {
-                    let copy = sheet.with_added_extension("bak");
-                    std::fs::copy(sheet, &copy).map_err(|error| Problem::new(copy.display(), error))?;
+                    self.back_up(sheet)?;
                 }
                 kbeval_dataset::save_corrections(&corrections, sheet)?;
             }
             Ok(changed)
         })
     }
+
+    /// What only the old file has, such as another tab, goes to a copy that no later one replaces.
+    fn back_up(&self, sheet: &Path) -> Result<(), Error> {
+        let has_more = !Form::new(&["case_id", "reply", "pass"], &[]).fills(sheet).unwrap_or(false);
+        let copy = sheet.with_added_extension(if has_more { format!("{}.bak", folder::stamp()) } else { "bak".into() });
+        std::fs::copy(sheet, &copy).map_err(|error| Problem::new(copy.display(), error))?;
+        if has_more {
+            self.listener.warn(format!(
+                "{} is written with its rows alone; its title and other tabs are kept in {}",
+                sheet.display(),
+                copy.display()
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Of two sheets that differ under one name, neither is known to be the later.
+fn refuse_namesakes(ratings: &[Rating]) -> Result<(), Problem> {
+    let mut verdicts = HashMap::new();
+    for rating in ratings.iter().filter(|rating| rating.rated_at.is_none()) {
+        if verdicts.insert(rating.key(), rating.pass).is_some_and(|other| other != rating.pass) {
+            let cause = format!(
+                "two sheets rate it differently under the name {:?}; give each person their own under `reviewer`",
+                rating.reviewer
+            );
+            return Err(Problem::new(format_args!("case {}", rating.exhibit.case_id), cause));
+        }
+    }
+    Ok(())
+}
+
+fn case_ids<'a>(ratings: impl Iterator<Item = &'a Rating>) -> Vec<String> {
+    Vec::from_iter(ratings.map(|rating| rating.exhibit.case_id.clone()).collect::<BTreeSet<_>>())
+}
+
+/// The cases in which a yes and a no stand for an exhibit that one of `keys` is about.
+fn disputed(standing: &[Rating], keys: &HashSet<(String, String)>) -> Vec<String> {
+    let said: HashSet<_> = standing.iter().filter_map(|rating| Some((rating.exhibit.id(), rating.pass?))).collect();
+    let is_opposed = |rating: &&Rating| rating.pass.is_some_and(|pass| said.contains(&(rating.exhibit.id(), !pass)));
+    case_ids(standing.iter().filter(is_opposed).filter(|rating| keys.contains(&rating.key())))
 }
 
 fn is_own_row(rating: &Rating, row: &Correction) -> bool {
-    row.by == rating.reviewer && row.is_about(&rating.exhibit)
+    row.is_about(&rating.exhibit) && row.by.to_lowercase() == rating.reviewer.to_lowercase()
 }
 
 /// Puts a rating in the place of the same person's rows on its exhibit. False if that changes nothing.
@@ -111,7 +172,8 @@ fn merge(rating: &Rating, rows: &mut Vec<Correction>) -> bool {
     let Some(pass) = rating.pass else { return !replaced.is_empty() };
     let mut row = Correction::of(&rating.exhibit, pass);
     row.by.clone_from(&rating.reviewer);
-    row.note.clone_from(&rating.note);
+    let earlier_note = replaced.iter().find(|old| old.pass == pass && rating.note.is_empty()).map(|old| &old.note);
+    row.note.clone_from(earlier_note.unwrap_or(&rating.note));
     row.extra = replaced.first().map(|old| old.extra.clone()).unwrap_or_default();
     let is_changed = replaced != [row.clone()];
     rows.insert(place, row);

@@ -8,7 +8,7 @@ use kbeval_report::{Comparison, Gates};
 use kbeval_run::Run;
 use kbeval_score::EntailmentModel;
 
-use crate::{Error, Evaluation, Suite};
+use crate::{Error, Evaluation, Suite, stale};
 
 /// How well a judge or a rule agrees with people's ratings.
 #[derive(Debug, Clone)]
@@ -64,7 +64,12 @@ impl Suite {
     /// Its baseline is this suite's, or else the one that it remembers. Its folder is not written to.
     pub fn evaluate(&self, run: impl AsRef<Path>) -> Result<Evaluation, Error> {
         self.settings.clear_reports()?;
-        self.decide(Run::open(run)?)
+        let mut run = Run::open(run)?;
+        for warning in stale::newer_run(run.folder()).into_iter().chain(self.other_cases(&run)) {
+            self.listener.warn(&warning);
+            run = run.with_note(warning);
+        }
+        self.decide(run)
     }
 
     /// The same, and brings the run's `summary.json` and `report.html` up to date. If they cannot be written, it warns.

@@ -7,7 +7,6 @@ use kbeval_case::{Contract, Meaning};
 use kbeval_judge::{Judge, SavedCalls};
 use kbeval_run::{Cache, Run, SavedEntailments};
 use kbeval_score::{EntailmentModel, Rubric, Scorer};
-use serde_json::Value;
 
 use crate::error::Result;
 use crate::{Error, Suite, models};
@@ -100,21 +99,6 @@ impl Suite {
             builder = builder.model(SavedEntailments::new(Arc::clone(model)).in_folder(out));
         }
         Ok(Scoring { rubric: builder.build()?, judges, model })
-    }
-
-    /// `target` describes the assistant.
-    pub(crate) fn warn_of_judges(&self, judges: &[Judge], target: &Value) {
-        for judge in judges {
-            if judge.is_same_model(target) {
-                self.listener.warn(format!(
-                    "the judge {} is the model under test, and models favour their own replies",
-                    judge.name()
-                ));
-            }
-            if let Some(why) = judge.untrusted() {
-                self.listener.note(format!("the judge {} is advisory only: {why}", judge.name()));
-            }
-        }
     }
 
     /// `run` under the rules and answer keys of `newer`, where it must be rescored to be compared with it.

@@ -59,8 +59,7 @@ pub(super) fn trend(folder: &Path, html: Option<&Path>, json: bool) -> Result {
     let trend = Trend::of(folder)?;
     if let Some(path) = html {
         Settings::default().refuse_overwriting(path)?;
-        std::fs::File::create(path)
-            .and_then(|file| trend.write_html(file))
+        kbeval::sheet::write_whole(path, |file| trend.write_html(file))
             .map_err(|error| format!("{}: {error}", path.display()))?;
     }
     console::show(json, &trend, trend.document())

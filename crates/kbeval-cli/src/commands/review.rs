@@ -18,6 +18,9 @@ pub(super) fn review(args: &ReviewArgs, mut settings: Result<Settings>, json: bo
     if let Ok(settings) = &mut settings {
         settings.baseline = args.baseline.clone().or(settings.baseline.take());
     }
+    if args.next && args.size == Some(0) {
+        return Err("--size must be at least 1".into());
+    }
     let Some(out) = &args.out else { return import(args, settings, json) };
     refuse_existing(out, "it may hold ratings, so choose another name")?;
     if args.next { next(args, out, settings?, json) } else { sample(args, out, json) }
@@ -70,7 +73,7 @@ fn import(args: &ReviewArgs, settings: Result<Settings>, json: bool) -> Result {
     let mut text = format!("Ratings read: {}. New ones: {}.", imported.ratings, imported.added);
     if args.correct {
         settings.as_ref().map_err(ToString::to_string)?;
-        let changed = suite.keep_ratings_as_corrections(&args.run)?;
+        let changed = suite.keep_ratings_as_corrections(&args.run, &imported)?;
         result["corrections"] = changed.into();
         text += &format!(" Rows that changed in the sheet of corrections: {changed}.");
     } else if imported.against_corrections > 0 {
@@ -79,12 +82,24 @@ fn import(args: &ReviewArgs, settings: Result<Settings>, json: bool) -> Result {
             imported.against_corrections
         ));
     }
+    for (cases, remark) in [
+        (&imported.reversed, "Earlier verdicts were reversed, as an old copy of a sheet would do, in"),
+        (&imported.disputed, "People disagree, so the majority counts and a tie fails, in"),
+    ] {
+        if !cases.is_empty() {
+            text += &format!("\n{remark}: {}.", console::escaped(&cases.join(", ")));
+        }
+    }
     if let Some(check) = &imported.sampled_check {
         text += &format!("\nTo calibrate: kbeval calibrate {} --check {}", args.run.display(), check.escape_debug());
     }
     match settings.and_then(|_| Ok(suite.gate(&args.run)?)) {
         Ok(evaluation) => {
             result["decision"] = json!(evaluation.decision());
+            let is_used = evaluation.decision().gates.iter().any(|gate| gate.reviewed.is_some());
+            if !is_used && !args.correct && imported.sampled_check.is_none() {
+                text += "\nNo gate rests on ratings. To make these change the scores, add --correct.";
+            }
             if evaluation.decision().release != Release::NoGates {
                 text += &format!("\n\n{}", evaluation.report().brief());
             }

@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use kbeval_case::Problem;
 use kbeval_sheet::Table;
 
+use super::bedrock;
 use super::cells::{Shape, fits, shape};
 use super::fields::Fields;
+use super::layouts::{LAYOUTS, Layout};
 use super::names::{Claim, LATER_NAMES, Purpose, by_name, likely_meant, squash};
 use super::notes::Notes;
 use super::record::{Form, Record, Records, is_blank};
@@ -30,11 +32,14 @@ pub(crate) struct Columns<'a> {
     mappings: &'a BTreeMap<String, Mapping>,
     pub(crate) purpose: Purpose,
     pub(crate) is_format_1: bool,
+    pub(crate) is_older: bool,
     pub(crate) needs_no_reference: bool,
     /// Squashed names of fields that are the user's own in this file.
     kept: BTreeSet<String>,
     /// The last record's columns, and their fields.
     last: (Vec<String>, Vec<&'static str>),
+    /// The other tool whose file those columns are from, if any.
+    layout: Option<&'static Layout>,
 }
 
 impl<'a> Columns<'a> {
@@ -45,7 +50,16 @@ impl<'a> Columns<'a> {
             return Err(Problem::new(format_args!("the mapping {column}={field}"), cause));
         }
         let (kept, last) = Default::default();
-        Ok(Self { mappings, purpose, is_format_1: false, needs_no_reference: false, kept, last })
+        Ok(Self {
+            mappings,
+            purpose,
+            is_format_1: false,
+            is_older: false,
+            needs_no_reference: false,
+            kept,
+            last,
+            layout: None,
+        })
     }
 
     fn field(&self, column: &str) -> Option<(&'static str, Claim)> {
@@ -57,6 +71,18 @@ impl<'a> Columns<'a> {
             None if self.is_format_1 && LATER_NAMES.contains(&name.as_str()) => None,
             None => by_name(&name, self.purpose),
         }
+    }
+
+    /// The layout that a header has. A file that says in its own way what is expected is no other tool's.
+    fn layout_of(&self, header: &[String]) -> Option<&'static Layout> {
+        let is_contradicted = |layout: &Layout, column: &String| match (layout.column(column), self.field(column)) {
+            (Some(known), Some((field, Claim::Mapped))) => field != known.field,
+            (None, Some((field, _))) => matches!(field, "behavior" | "answers" | "required_facts" | "must_refuse"),
+            _ => false,
+        };
+        let fits =
+            |layout: &&Layout| layout.fits(header) && !header.iter().any(|column| is_contradicted(layout, column));
+        LAYOUTS.iter().filter(|_| !self.is_older).find(fits)
     }
 
     /// Keeps as the user's own each column that has the name of a later field, and holds something else.
@@ -135,7 +161,7 @@ impl<'a> Columns<'a> {
         let missing = match self.purpose {
             Purpose::Cases if !has(&["question"]) => "question",
             Purpose::Replies if !has(&["id", "question"]) => "case_id` or `question",
-            Purpose::Replies if !has(&["text", "answers"]) => "text",
+            Purpose::Replies if !has(&["text", "answers"]) && self.layout_of(header).is_none() => "text",
             _ => return None,
         };
         let columns: Vec<String> =
@@ -181,7 +207,19 @@ impl<'a> Columns<'a> {
     }
 
     fn plan(&self, columns: &[String], file: &str, notes: &mut Notes) -> Result<Vec<&'static str>, Problem> {
-        let mut claims: Vec<_> = columns.iter().map(|column| self.field(column)).collect();
+        let by_layout = |column: &str| Some((self.layout?.column(column)?.field, Claim::OtherName));
+        let mut claims: Vec<_> =
+            columns.iter().map(|column| by_layout(column).or_else(|| self.field(column))).collect();
+        if let Some(layout) = self.layout {
+            notes.add(format!("it is read as {}", layout.name));
+        } else if let Some(column) = columns.iter().find(|column| squash(column) == "truth" && !self.knows(column))
+            && !self.is_older
+            && claims.contains(&Some(("answers", Claim::Guess)))
+        {
+            notes.warn(format!(
+                "`{column}` is kept as your own column; if it is the reference, add --map {column}=answers"
+            ));
+        }
         self.settle_answer(columns, &mut claims, notes);
         let mut plan = Vec::new();
         for (at, column) in columns.iter().enumerate() {
@@ -218,8 +256,10 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn assign(&mut self, record: Record, notes: &mut Notes) -> Result<Fields, Vec<Problem>> {
+        let record = bedrock::flattened(record, notes);
         if !record.fields.iter().map(|(column, _)| column).eq(&self.last.0) {
             let columns: Vec<String> = record.fields.iter().map(|(column, _)| column.clone()).collect();
+            self.layout = self.layout_of(&columns);
             let plan = self.plan(&columns, &record.file, notes).map_err(|problem| vec![problem])?;
             self.last = (columns, plan);
         }
@@ -227,6 +267,8 @@ impl<'a> Columns<'a> {
         let (mut known, mut own) = (BTreeMap::new(), BTreeMap::new());
         for ((column, value), field) in values.into_iter().zip(&self.last.1) {
             if *field != OWN {
+                let read = self.layout.and_then(|layout| layout.column(&column)?.read);
+                let value = read.and_then(|read| read(&value)).unwrap_or(value);
                 known.insert(*field, (column, value));
             } else if !is_blank(&value) && value != Table::UNSAVED_FORMULA {
                 let free = (1..)
@@ -235,6 +277,15 @@ impl<'a> Columns<'a> {
                 own.extend(free.map(|name| (name, value)));
             }
         }
-        Ok(Fields { place, spot, form, known, own, problems: Vec::new(), is_format_1: self.is_format_1 })
+        Ok(Fields {
+            place,
+            spot,
+            form,
+            known,
+            own,
+            problems: Vec::new(),
+            is_format_1: self.is_format_1,
+            is_older: self.is_older,
+        })
     }
 }

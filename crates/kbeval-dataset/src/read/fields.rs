@@ -41,6 +41,8 @@ pub(crate) struct Fields {
     pub(super) problems: Vec<Problem>,
     /// Whether to read it as format 1 did.
     pub(super) is_format_1: bool,
+    /// The same for format 1 or 2.
+    pub(super) is_older: bool,
 }
 
 impl Fields {

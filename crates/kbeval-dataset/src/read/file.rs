@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use kbeval_case::Problem;
+use kbeval_case::{Limits, Problem};
 
 use super::json;
 use super::record::problem;
@@ -21,6 +21,14 @@ pub(super) fn json_text<'a>(bytes: &'a [u8], name: &str) -> Result<Option<std::b
     }
     let text = kbeval_sheet::decode(bytes, name).map_err(problem)?;
     Ok((is_named(&[".json", ".jsonl", ".ndjson"]) || text.trim_start().starts_with(['{', '['])).then_some(text))
+}
+
+/// Refuses a line that is far over the limit. In a JSON document, which may be all on one line, it looks at the texts.
+pub(super) fn refuse_enormous(bytes: &[u8], name: &str, limits: &Limits) -> Result<(), Problem> {
+    let is_document =
+        name.to_lowercase().ends_with(".json") || bytes.starts_with(b"[") || super::traces::is_otlp(bytes);
+    let separators: &[u8] = if is_document { b"\r\n\"" } else { b"\r\n" };
+    kbeval_sheet::refuse_enormous(bytes, name, separators, limits.max_record_bytes).map_err(problem)
 }
 
 pub(super) fn open(path: &Path) -> Result<(String, BufReader<File>), Problem> {

@@ -9,6 +9,9 @@ use serde_json::{Map, Value};
 
 use super::record::{Form, Record, Records};
 
+/// The object in which DeepEval saves its last run.
+const DEEPEVAL_RUN: &str = "testRunData";
+
 /// Whether a file begins with an object on one line, and another line follows.
 pub(super) fn is_json_lines(start: &[u8]) -> bool {
     let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii();
@@ -41,6 +44,11 @@ pub(super) fn read(text: &str, name: &str, limits: &Limits) -> Result<Records, P
         .into_iter()
         .collect::<Result<Vec<Value>, _>>()
     {
+        Ok(documents) if documents.iter().any(|run| run[DEEPEVAL_RUN]["conversationalTestCases"][0].is_object()) => {
+            let cause =
+                "its `conversationalTestCases` cannot be read; remove them, and write them as cases with `follows`";
+            return Err(Problem::new(name, cause));
+        }
         Ok(documents) => documents.into_iter().flat_map(items),
         // A fault in the first line of JSON Lines need not hide those in the others.
         Err(_) if text.lines().filter(|line| !line.trim().is_empty()).all(|line| line.starts_with('{')) => {
@@ -66,6 +74,9 @@ fn items(document: Value) -> Vec<Value> {
     let Value::Object(mut fields) = document else {
         return if let Value::Array(items) = document { items } else { vec![document] };
     };
+    if fields.get(DEEPEVAL_RUN).is_some_and(|run| run["testCases"].is_array()) {
+        return items(fields[DEEPEVAL_RUN].take());
+    }
     let wrappers = [
         "cases",
         "replies",

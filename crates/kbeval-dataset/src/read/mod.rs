@@ -1,5 +1,6 @@
 //! From a file in any supported form to cases and replies.
 
+mod bedrock;
 mod case;
 pub(crate) mod cells;
 mod columns;
@@ -7,6 +8,7 @@ pub(crate) mod dates;
 pub(crate) mod fields;
 mod file;
 mod json;
+mod layouts;
 mod literal;
 pub(crate) mod names;
 pub(crate) mod notes;
@@ -51,6 +53,8 @@ pub struct Reader {
     pub(crate) limits: Limits,
     contract: Option<Contract>,
     is_format_1: bool,
+    /// Whether to read as format 1 or 2 did.
+    is_older: bool,
 }
 
 impl Reader {
@@ -78,7 +82,12 @@ impl Reader {
 
     /// Reads files as they were read for run folders of format 1, which resume only with the very same cases.
     pub fn as_format_1(self) -> Self {
-        Self { is_format_1: true, ..self }
+        Self { is_format_1: true, is_older: true, ..self }
+    }
+
+    /// The same for format 2.
+    pub fn as_format_2(self) -> Self {
+        Self { is_older: true, ..self }
     }
 
     /// A warning for each [mapping](Self::map) whose column no file has had so far.
@@ -117,6 +126,7 @@ impl Reader {
     pub(crate) fn columns(&self, purpose: Purpose) -> Result<Columns<'_>, Problem> {
         let mut columns = Columns::new(&self.mappings, purpose)?;
         columns.is_format_1 = self.is_format_1;
+        columns.is_older = self.is_older;
         columns.needs_no_reference = self.contract.as_ref().is_some_and(Contract::grounding_decides);
         Ok(columns)
     }
@@ -138,8 +148,9 @@ impl Reader {
         columns: &mut Columns<'_>,
         notes: &mut Notes,
     ) -> Result<Records, Problem> {
+        file::refuse_enormous(bytes, name, &self.limits)?;
         let records = match file::json_text(bytes, name)? {
-            Some(text) if traces::is_otlp(text.as_bytes()) => traces::read(&text, name, columns.purpose, notes)?,
+            Some(text) if traces::is_otlp(text.as_bytes()) => traces::read(&text, name, columns, notes)?,
             Some(text) => json::read(&text, name, &self.limits)?,
             None => tables::read(bytes, name, columns, &self.limits, notes)?,
         };

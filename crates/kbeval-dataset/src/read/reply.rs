@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::case::{unpack_source, value};
 use super::cells::says_nothing;
 use super::fields::Fields;
-use super::names::SAVED_FIELDS;
+use super::names::{SAVED_FIELDS, squash};
 use super::notes::Notes;
 use super::record::{Form, Record};
 
@@ -33,20 +33,24 @@ pub(super) fn is_native(record: &Record, is_format_1: bool) -> bool {
     matches!(record.form, Form::Json | Form::JsonLines)
         && !record.fields.iter().any(needs_interpreting)
         && names().any(|name| name == "case_id")
-        && names().all(|name| Reply::FIELDS.contains(&name) || SAVED_FIELDS.contains(&name))
+        && names()
+            .all(|name| Reply::FIELDS.contains(&name) || SAVED_FIELDS.contains(&name) || name == SavedReply::CALL_FIELD)
 }
 
 pub(super) fn read_native(mut record: Record) -> Result<SavedReply, Problem> {
     serde_json::from_value(record.fields.drain(..).collect()).map_err(|error| Problem::new(record.place(), error))
 }
 
-/// Keeps the other names of each passage, and what came of a call that then failed.
-fn keep_for_guards(reply: &mut Map<String, Value>) {
+fn keep_names_of_passages(reply: &mut Map<String, Value>) {
     for list in ["retrieved", "picked", "citations"] {
         for passage in reply.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
             keep_other_names(&passage.clone(), passage);
         }
     }
+}
+
+/// Format 2 kept what came of a call that then failed in the error's message.
+fn fold_into_error(reply: &mut Map<String, Value>) {
     if let Some(cause) = reply.get("error").and_then(Value::as_str).filter(|cause| !cause.is_empty()) {
         let message = SavedReply::error_after(cause, &reply.clone().into());
         reply.insert("error".into(), message.into());
@@ -55,6 +59,11 @@ fn keep_for_guards(reply: &mut Map<String, Value>) {
 
 /// Faults are left in `fields`.
 pub(super) fn read(fields: &mut Fields, case_id: &str, notes: &mut Notes) -> Option<SavedReply> {
+    // DeepEval's goldens have a place for the reply, and none in it.
+    let is_unfilled = |(column, text): &(String, Value)| squash(column) == "actualoutput" && text.is_null();
+    if !fields.is_older && fields.known.get("text").is_some_and(is_unfilled) && !fields.has("error") {
+        return None;
+    }
     let names = Reply::FIELDS.iter().chain(&SAVED_FIELDS[1..]);
     let mut reply: Map<String, Value> =
         names.filter_map(|field| Some((field.to_string(), value(fields, field, notes)?))).collect();
@@ -62,8 +71,12 @@ pub(super) fn read(fields: &mut Fields, case_id: &str, notes: &mut Notes) -> Opt
         reply.remove("error");
     }
     if !fields.is_format_1 {
-        keep_for_guards(&mut reply);
+        keep_names_of_passages(&mut reply);
     }
+    if fields.is_older && !fields.is_format_1 {
+        fold_into_error(&mut reply);
+    }
+    reply.extend(fields.own.remove_entry(SavedReply::CALL_FIELD).filter(|(_, call)| call.is_object()));
     if let Some(texts) = value(fields, "retrieved_texts", notes) {
         match with_texts(reply.remove("retrieved"), texts) {
             Ok(passages) => reply.extend([("retrieved".into(), passages)]),

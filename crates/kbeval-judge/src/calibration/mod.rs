@@ -250,7 +250,7 @@ impl Calibration {
 
     /// Writes the record as JSON.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Problem> {
-        std::fs::write(&path, format!("{:#}\n", serde_json::json!(self)))
+        kbeval_sheet::write_whole(path.as_ref(), |file| writeln!(file, "{:#}", serde_json::json!(self)))
             .map_err(|error| Problem::new(path.as_ref().display(), error))
     }
 

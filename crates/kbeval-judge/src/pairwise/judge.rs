@@ -21,6 +21,7 @@ pub struct PairJudge {
     name: String,
     question: String,
     target: Arc<dyn Target>,
+    revision: Option<String>,
     calls: Option<SavedCalls>,
     concurrency: usize,
 }
@@ -81,6 +82,7 @@ impl PairJudge {
             name: name.into(),
             question: question.into(),
             concurrency: target.concurrency(),
+            revision: target.revision(),
             target: Arc::new(target),
             calls: None,
         }
@@ -161,7 +163,8 @@ impl PairJudge {
             fatal = result.as_ref().err().filter(|error| error.is_fatal()).cloned();
             result.map_err(|error| format!("the judge's call failed: {error}"))
         };
-        let key = hash([&*self.target.describe().to_string(), &request.prompt]);
+        let key =
+            hash([&*self.target.describe().to_string(), &request.prompt].into_iter().chain(self.revision.as_deref()));
         let verdict = match &self.calls {
             Some(calls) => calls.verdict(
                 Question { judge: &self.name, request: &request, key: key.clone(), shared_key: key },

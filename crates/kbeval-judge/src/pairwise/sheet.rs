@@ -54,7 +54,7 @@ impl Pairs {
             .collect();
         let mut leads: Vec<Option<i64>> = vec![None; self.pairs.len()];
         let mut problems = Vec::new();
-        let form = Form::new(&["winner", "item"], &[]).max_workbook_bytes(limits.max_workbook_bytes);
+        let form = Form::new(&["winner", "item"], &[]).limits(limits.max_workbook_bytes, limits.max_record_bytes);
         for sheet in sheets {
             for entry in form.read(sheet).map_err(problem)?.iter().filter(|entry| !entry.get("winner").is_empty()) {
                 let other_runs = "this row comes from a sheet for other runs, or for these two in the other order; \

@@ -99,7 +99,7 @@ pub(super) fn items(run: &Run, check: &str, size: usize, seed: u64) -> Result<Ve
         let Some(saved) = &output.saved else { continue };
         let mut review = Review::new(&result.case.id, *repeat, "", false);
         (review.attempt, review.check, review.inclusion_probability) = (saved.attempt, check.into(), Some(*chance));
-        let case = output.as_asked(result.case).into_owned();
+        let case = output.as_asked(result.case).clone();
         items.extend(saved.result.clone().ok().map(|reply| Item { case, reply, review }));
     }
     // In random order, the sheet gives no stratum away, and its first rows are a fair sample too.

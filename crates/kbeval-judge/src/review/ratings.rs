@@ -50,7 +50,7 @@ impl RatedSheet {
     ) -> Result<Self, JudgeError> {
         let path = path.as_ref();
         let optional = ["item", "case_id", "repeat", "check", "reply", "note", "reviewer", "by", "rated_at"];
-        let form = Form::new(&["pass"], &optional).max_workbook_bytes(limits.max_workbook_bytes);
+        let form = Form::new(&["pass"], &optional).limits(limits.max_workbook_bytes, limits.max_record_bytes);
         let mut entries = form.read(path).map_err(problem)?;
         let usual_reviewer = usual_reviewer(&entries, path);
         entries.retain(|entry| !entry.get("pass").is_empty());
@@ -66,7 +66,9 @@ impl RatedSheet {
             rated: HashMap::new(),
             sheet: Self::default(),
         };
-        Problems::check(entries.iter().filter_map(|entry| reader.read(entry).err()).map(problem).collect())?;
+        let mut faults: Vec<SheetError> = entries.iter().filter_map(|entry| reader.read(entry).err()).collect();
+        faults.dedup_by(|next, first| next.cause == OTHER_RUN && first.cause == OTHER_RUN);
+        Problems::check(faults.into_iter().map(problem).collect())?;
         Ok(reader.sheet)
     }
 }
@@ -147,7 +149,8 @@ impl RowReader<'_> {
             let blank = self.exhibits.get(id).filter(|_| tag == self.run.tag());
             let mut rating = blank.ok_or_else(|| entry.fault("item", OTHER_RUN))?.clone();
             if entry.get("pass").eq_ignore_ascii_case(WITHDRAWN) {
-                rating.reviewer = reviewer(entry).into();
+                let own = Some(reviewer(entry)).filter(|name| !name.is_empty());
+                rating.reviewer = own.or(self.usual_reviewer.as_deref()).unwrap_or_default().into();
             } else {
                 rating.pass = Some(entry.yes_or_no("pass")?);
                 rating.reviewer = self.reviewer_of(entry, id.into())?;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use kbeval_stats::{Confidence, cases_to_rule_out};
 
+use super::coverage::{Allowance, Coverage, Reading, is_met};
 use super::result::{Finding, Outcome};
 use super::soundness::{TOLERATED_ERRORS, too_many_errors};
 use super::{Gate, Requests};
@@ -13,6 +14,8 @@ use crate::people::{Place, Side};
 
 /// The share of a baseline's cases that may go uncompared, for having been dropped or changed.
 const TOLERATED_UNCOMPARED: f64 = 0.2;
+/// The share of a run's cases that may be newer than its baseline.
+const TOLERATED_NEW: f64 = 0.8;
 /// The most ratings to ask for at once.
 const LARGEST_ROUND: usize = 30;
 
@@ -25,14 +28,17 @@ pub(super) struct Baseline<'a> {
 impl Baseline<'_> {
     /// Fails unless the baseline is sound, and nearly all of the gate's slice of it is compared.
     pub(super) fn vouch(&self, gate: &Gate, cases: &[u32], tolerance: f64) -> Result<(), String> {
-        let Pairing { before, partners, .. } = self.pairing;
+        let Pairing { before, after, partners, .. } = self.pairing;
         let compared = before.by_unit(cases.iter().filter_map(|case| partners[*case as usize]).collect());
         let errors = || too_many_errors(before, &compared, tolerance.max(TOLERATED_ERRORS));
         if let Some(fault) = self.faults.first().cloned().or_else(errors) {
             return Err(format!("the baseline cannot be trusted: {fault}"));
         }
         let compared: HashSet<u32> = compared.into_iter().collect();
-        let all = before.select(|case| gate.covers(case));
+        // What a filter or a sample left out of this run was not dropped.
+        let is_subset = after.run.manifest().subset_of.is_some();
+        let ran: HashSet<&str> = after.run.cases().iter().map(|case| case.id.as_str()).collect();
+        let all = before.select(|case| gate.covers(case) && (!is_subset || ran.contains(case.id.as_str())));
         let missed: Vec<&str> =
             all.iter().filter(|case| !compared.contains(case)).map(|case| &*before.case(*case).id).collect();
         if missed.len() as f64 > TOLERATED_UNCOMPARED * all.len() as f64 {
@@ -45,11 +51,25 @@ impl Baseline<'_> {
         Ok(())
     }
 
+    /// `outcome`, with how many of `cases` the baseline has. A set of cases may grow, but a smoke run is no baseline.
+    pub(super) fn reading(&self, cases: &[u32], outcome: Outcome) -> Reading {
+        let shared = cases.iter().filter(|case| self.pairing.partners[**case as usize].is_some()).count();
+        let coverage = Coverage::new(shared as u64, (cases.len() - shared) as u64);
+        let is_smoke_run = self.pairing.before.run.manifest().subset_of.is_some();
+        let at_most = if is_smoke_run { TOLERATED_UNCOMPARED } else { TOLERATED_NEW };
+        Reading {
+            outcome,
+            coverage,
+            is_met_at_worst: false,
+            allowance: Allowance { in_silence: TOLERATED_UNCOMPARED, at_most },
+            gap: format!("the baseline has only {shared} of these {}", count(cases.len(), "case")),
+        }
+    }
+
     /// What `decide` says, unless that hangs on outputs which people corrected in one run and have not seen in the other.
     pub(super) fn like_with_like(&self, cases: &[u32], decide: impl Fn(View) -> Outcome) -> Outcome {
         let at_worst = decide(View::AtWorst);
         let unrated = self.pairing.awaiting_ratings(cases);
-        let is_met = |outcome: &Outcome| matches!(outcome, Ok(Finding::Met(_)));
         if is_met(&at_worst) || unrated.is_empty() || !is_met(&decide(View::AtBest)) {
             return at_worst;
         }
@@ -59,7 +79,8 @@ impl Baseline<'_> {
         };
         let queue: Vec<_> = unrated.into_iter().filter_map(exhibit).collect();
         let (round, needed) = (queue.len().min(LARGEST_ROUND), queue.len());
-        let why = "it depends on replies that nobody has rated, of a kind that people corrected in the other run";
+        let why =
+            "people corrected these cases in only one of the two runs, so the other run's replies must be rated too";
         Ok(Finding::NeedsReview(why.into(), Requests::new(queue, round, needed)))
     }
 

@@ -1,9 +1,10 @@
 //! What weakens a decision without changing it.
 
 use kbeval_run::Run;
-use kbeval_score::RULES_VERSION;
+use kbeval_score::{RULES_VERSION, Stage};
 
 use super::Gates;
+use super::share::NEVER_A_PASSAGE;
 use crate::format::{count, moment};
 use crate::measures::Measures;
 use crate::metric::Share;
@@ -12,7 +13,7 @@ use crate::metric::Share;
 const MANY_UNSURE: f64 = 0.2;
 
 /// A few words on each, for the decision's own line.
-pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<String> {
+pub(super) fn caveats(gates: &Gates, measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<String> {
     let manifest = measures.run.manifest();
     let mut caveats = Vec::new();
     if measures.run.is_replayed() || (manifest.parent.is_some() && manifest.generation.prompt.is_some()) {
@@ -38,6 +39,13 @@ pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<St
     if unsure > beyond && unsure as f64 >= MANY_UNSURE * outputs as f64 {
         caveats.push(format!("it is unsure of {unsure} of {}", count(outputs, "verdict")));
     }
+    let retried = outputs_with(Share::Retried);
+    if retried > 0 && gates.are_flattered_by_retries() {
+        caveats.push(format!("{retried} of {} failed at first", count(outputs, "call")));
+    }
+    if !measures.shows_passages && outputs_with(Share::Stage(Stage::Permission)) > 0 {
+        caveats.push(NEVER_A_PASSAGE.into());
+    }
     if manifest.scoring.rules_version < RULES_VERSION {
         caveats.push("it was scored under older rules".into());
     }
@@ -54,9 +62,4 @@ pub(super) fn caveats(measures: &Measures<'_>, baseline: Option<&Run>) -> Vec<St
         caveats.push(format!("see {} below", count(manifest.notes.len(), "warning")));
     }
     caveats
-}
-
-/// What the user should look into.
-pub(super) fn warnings(gates: &Gates, run: &Run) -> Vec<String> {
-    run.manifest().notes.iter().cloned().chain(gates.warning().map(String::from)).collect()
 }

@@ -45,8 +45,10 @@ pub struct Decision {
     pub uncorrected: Option<Release>,
     /// What else weakens the answer, such as an uncalibrated judge. The [headline](Self::headline) has them all.
     pub caveats: Vec<String>,
-    /// What was noticed about the input, the target or the gates that may bear on the answer.
+    /// What was noticed about the input or the target that may bear on the answer. The headline counts them.
     pub warnings: Vec<String>,
+    /// Advice on the choice of gates.
+    pub notes: Vec<String>,
     /// About how many more ratings will settle the gates that need review; 0 if none does.
     pub ratings_needed: u64,
 }
@@ -66,8 +68,13 @@ impl Decision {
             None => None,
         };
         let judge = Judge { measures, baseline, reviewer: Reviewer::new(measures, people, pairing), tolerance };
-        let (results, requests): (Vec<GateResult>, Vec<Requests>) =
-            gates.0.iter().map(|gate| judge.check(gate)).unzip();
+        let (mut results, mut requests, mut caveats) = (Vec::new(), Vec::new(), Vec::new());
+        for checked in gates.0.iter().map(|gate| judge.check(gate)) {
+            results.push(checked.result);
+            requests.push(checked.requests);
+            caveats.extend(checked.caveat);
+        }
+        caveats.extend(caveats::caveats(gates, measures, pairing.map(|pairing| pairing.before.run)));
         let requests = Requests::joined(&requests);
         let mut faults = unsoundness(run)?;
         faults.extend(too_many_errors(measures, &measures.select(|_| true), tolerance));
@@ -85,8 +92,9 @@ impl Decision {
             gates_changed: changes(gates, run),
             subset: run.manifest().subset_of.map(|all| (run.cases().len() as u64, all)),
             uncorrected: None,
-            caveats: caveats::caveats(measures, pairing.map(|pairing| pairing.before.run)),
-            warnings: caveats::warnings(gates, run),
+            caveats,
+            warnings: run.manifest().notes.clone(),
+            notes: gates.warning().map(String::from).into_iter().collect(),
             ratings_needed: requests.needed as u64,
         };
         Ok((decision, requests))
@@ -113,13 +121,13 @@ impl Decision {
         let (after, before) = (read(&run)?, baseline.as_ref().map(read).transpose()?);
         let pairing = before.as_ref().map(|before| Pairing::new(before, &after)).transpose()?;
         let uncorrected = Self::new(gates, &after, pairing.as_ref(), people)?.0.release;
-        let and_baseline =
-            if of_baseline > 0 { format!(" here and {of_baseline} in the baseline") } else { String::new() };
+        let verdicts = match (own, of_baseline) {
+            (_, 0) => count(own, "verdict"),
+            (0, _) => format!("{} in the baseline", count(of_baseline, "verdict")),
+            _ => format!("{} here and {of_baseline} in the baseline", count(own, "verdict")),
+        };
         let effect = if uncorrected == self.release { "did not change" } else { "changed" };
-        self.caveats.insert(
-            0,
-            format!("people corrected {}{and_baseline}, which {effect} the decision", count(own, "verdict")),
-        );
+        self.caveats.insert(0, format!("people corrected {verdicts}, which {effect} the decision"));
         self.uncorrected = Some(uncorrected);
         Ok(())
     }
@@ -138,8 +146,8 @@ impl Decision {
             Release::Hold => ("Hold", self.why_it_holds()),
         };
         let has_estimate = |gate: &&GateResult| gate.reviewed.is_some_and(|reviewed| reviewed.ratings > 0);
-        if let [only] = self.gates.iter().filter(has_estimate).collect::<Vec<_>>()[..] {
-            why += &format!("; {}", only.reason.split(';').next().unwrap_or_default());
+        if let Some(first) = self.gates.iter().find(has_estimate) {
+            why += &format!("; {}", first.reason.split(';').next().unwrap_or_default());
         }
         if let Some((run, all)) = self.subset {
             why += &format!(", on a subset of only {run} of {all} cases");

@@ -53,8 +53,8 @@ impl Evidence<'_> {
                     Measure::Share(Share::Unstable) => Some(passes != 0 && passes != repeats),
                     Measure::Share(share) => self.share(share, *limit),
                     Measure::Retrieval(metric) => self.retrieval(*metric, *limit),
-                    Measure::Latency(_) => breaks(reply.and_then(|reply| reply.latency_ms)),
-                    Measure::FirstToken(_) => breaks(reply.and_then(|reply| reply.first_token_ms)),
+                    Measure::Latency(_) => breaks(outputs::waits(self.output).0),
+                    Measure::FirstToken(_) => breaks(outputs::waits(self.output).1),
                     Measure::Mean(Amount::Cost) => breaks(reply.and_then(|reply| reply.cost)),
                     Measure::Mean(Amount::Value(check)) => breaks(
                         self.output.score.checks.get(check).filter(|verdict| verdict.status != Status::Skip)?.value,
@@ -66,13 +66,15 @@ impl Evidence<'_> {
 
     /// What could not be seen counts against a gate too.
     fn share(&self, share: &Share, limit: Limit) -> Option<bool> {
-        let counts = outputs::shares(self.contract, self.result.case, self.output, self.people_pass.is_some())
-            .find(|(own, _)| own == share)
-            .map(|(_, counts)| counts);
+        let counts_toward = |share: &Share| {
+            let mut shares = outputs::shares(self.contract, self.result.case, self.output, self.people_pass.is_some());
+            shares.find(|(own, _)| own == share).map(|(_, counts)| counts)
+        };
+        let counts = counts_toward(share);
         let erred = self.output.score.outcome == Outcome::Error;
         match (counts, share) {
             (None, Share::Stage(stage)) => stage.applies_to(self.result.case).then_some(true),
-            (None, _) => None,
+            (None, _) => counts_toward(&share.clone().unreported()),
             (Some(counts), _) if limit.is_floor => Some(!counts),
             (Some(counts), _) => Some(counts || erred),
         }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod caveats;
+mod coverage;
 mod decision;
 mod evaluate;
 mod evidence;
@@ -12,6 +13,7 @@ mod result;
 mod reviewed;
 mod share;
 mod soundness;
+mod threshold;
 
 use kbeval_case::{Case, Problem, Problems};
 use kbeval_retrieval::Metric;
@@ -19,6 +21,7 @@ use kbeval_run::Run;
 use kbeval_score::Rubric;
 use serde_json::Value;
 
+pub use self::coverage::Coverage;
 pub use self::decision::{Decision, Release};
 pub(crate) use self::evidence::Evidence;
 use self::limit::Limit;
@@ -141,6 +144,19 @@ impl Gates {
         self.0
             .iter()
             .any(|gate| matches!(gate.claim, Claim::ReviewedPassRate { .. } | Claim::NoReviewedRegression { .. }))
+    }
+
+    /// Whether one of them would look better for a failed call that was made again.
+    fn are_flattered_by_retries(&self) -> bool {
+        self.0.iter().any(|gate| {
+            matches!(
+                gate.claim,
+                Claim::Threshold {
+                    measure: Measure::Latency(_) | Measure::FirstToken(_) | Measure::Share(Share::Error),
+                    ..
+                }
+            )
+        })
     }
 
     /// The lowest ceiling that a gate puts on the error rate of the whole run.

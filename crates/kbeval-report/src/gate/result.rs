@@ -5,7 +5,7 @@ use std::fmt;
 use kbeval_stats::Interval;
 use serde::Serialize;
 
-use super::Requests;
+use super::{Coverage, Requests};
 
 /// What became of one gate.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -49,6 +49,8 @@ pub struct GateResult {
     pub ratings_needed: Option<u64>,
     /// For a reviewed gate, what people would say.
     pub reviewed: Option<Reviewed>,
+    /// How much it could measure; `None` where it failed before that was counted.
+    pub coverage: Option<Coverage>,
 }
 
 /// What people would say if they rated every output.

@@ -1,12 +1,17 @@
 //! A gate on a share of outputs.
 
+use kbeval_score::Stage;
 use kbeval_stats::Rate;
 
+use super::coverage::{Allowance, Coverage, Reading, is_met};
 use super::limit::{Limit, rate_meets};
 use super::result::{Finding, Outcome};
-use crate::format::{self, count, percent, some_of};
+use crate::format::{count, percent, some_of};
 use crate::measures::{Count, Measures};
 use crate::metric::Share;
+
+pub(super) const NEVER_A_PASSAGE: &str =
+    "no reply reports any passage, as when citations are turned off, so no forbidden source could be seen";
 
 pub(super) struct ShareGate<'a> {
     pub(super) measures: &'a Measures<'a>,
@@ -15,23 +20,39 @@ pub(super) struct ShareGate<'a> {
     pub(super) cases: &'a [u32],
 }
 
+/// The outputs of one case that might have counted against a gate, had they been seen.
+#[derive(Default)]
+struct Unseen {
+    /// Those that the share leaves out.
+    left_out: u16,
+    /// Those that it counts in the gate's favour.
+    taken_for_fine: u16,
+}
+
 impl ShareGate<'_> {
-    pub(super) fn outcome(&self) -> Outcome {
-        let Some(rate) = self.measures.rate(self.share, self.cases) else {
-            return Err(self.why_nothing_was_measured());
+    /// `tolerance` is the share of outputs in which an assistant may fail to report what a check needs.
+    pub(super) fn read(&self, tolerance: f64) -> Result<Reading, String> {
+        let rate = self.measures.rate(self.share, self.cases).ok_or_else(|| self.why_nothing_was_measured())?;
+        let outcome =
+            if self.limit.is_absolute() { self.without_exception(&rate) } else { rate_meets(&rate, self.limit) };
+        let sum =
+            |part: fn(Unseen) -> u16| self.cases.iter().map(|case| u64::from(part(self.unseen(*case)))).sum::<u64>();
+        let (left_out, taken_for_fine) = (sum(|unseen| unseen.left_out), sum(|unseen| unseen.taken_for_fine));
+        let coverage = Coverage::new(rate.total.saturating_sub(taken_for_fine), left_out + taken_for_fine);
+        let is_lenient = taken_for_fine == 0 && !matches!(self.share, Share::Stage(_));
+        let gap = if self.is_blind() {
+            NEVER_A_PASSAGE.into()
+        } else {
+            let outputs = count(coverage.applies, "output");
+            format!("{} of {outputs} could not be checked, for errors or for lack of a report", coverage.missing())
         };
-        let finding =
-            if self.limit.is_absolute() { self.without_exception(&rate)? } else { rate_meets(&rate, self.limit)? };
-        // What was not seen must not help, so the gate has to be met with each such output counted against it.
-        let unseen: u64 = self.cases.iter().map(|case| u64::from(self.unseen(*case))).sum();
-        if matches!(finding, Finding::Met(_)) && unseen > 0 && !self.is_met_at_worst() {
-            let outputs = count(unseen, "output");
-            return Err(format!(
-                "{}, but {outputs} could not be checked, for errors or for lack of a report",
-                format::rate(&rate)
-            ));
-        }
-        Ok(finding)
+        Ok(Reading {
+            outcome,
+            coverage,
+            is_met_at_worst: coverage.missing() == 0 || self.is_met_at_worst(),
+            allowance: if is_lenient { Allowance::up_to(tolerance) } else { Allowance::NONE },
+            gap,
+        })
     }
 
     fn why_nothing_was_measured(&self) -> String {
@@ -73,29 +94,42 @@ impl ShareGate<'_> {
         if self.limit.is_floor { hits < of } else { hits > 0 }
     }
 
-    /// How many outputs of a case might have counted against the gate, had they been seen.
-    fn unseen(&self, case: u32) -> u16 {
+    /// Whether it looks for forbidden sources in a run that shows no source at all.
+    fn is_blind(&self) -> bool {
+        let is_about_sources = match self.share {
+            Share::Check(name) => name == "forbidden_sources",
+            share => *share == Share::Stage(Stage::Permission),
+        };
+        is_about_sources && !self.measures.shows_passages
+    }
+
+    fn unseen(&self, case: u32) -> Unseen {
         let seen = self.measures.count(self.share, case);
         let Count { hits: errors, of: outputs } = self.measures.count(&Share::Error, case);
-        match self.share {
+        let left_out = match self.share {
             Share::Stage(stage) if stage.applies_to(self.measures.case(case)) => outputs - seen.of,
+            share => self.measures.unreported(share, case),
+        };
+        let taken_for_fine = match self.share {
+            _ if self.is_blind() => seen.hits,
             Share::Error | Share::Stage(_) => 0,
             // Under a floor, an error counts against the gate already.
             _ if self.limit.is_floor => 0,
             _ => errors.min(seen.of - seen.hits),
-        }
+        };
+        Unseen { left_out, taken_for_fine }
     }
 
     fn is_met_at_worst(&self) -> bool {
         let at_worst = |case: u32| {
-            let Count { hits, of } = self.measures.count(self.share, case);
-            match self.share {
-                Share::Stage(_) => Count { hits, of: of + self.unseen(case) },
-                _ => Count { hits: hits + self.unseen(case), of },
-            }
+            let (Count { hits, of }, unseen) = (self.measures.count(self.share, case), self.unseen(case));
+            let of = of + unseen.left_out;
+            let hits = match self.limit.is_floor {
+                true => hits - unseen.taken_for_fine,
+                false => of.min(hits + unseen.taken_for_fine + unseen.left_out),
+            };
+            Count { hits, of }
         };
-        self.measures
-            .rate_of(self.cases, at_worst)
-            .is_some_and(|rate| matches!(rate_meets(&rate, self.limit), Ok(Finding::Met(_))))
+        self.measures.rate_of(self.cases, at_worst).is_some_and(|rate| is_met(&rate_meets(&rate, self.limit)))
     }
 }

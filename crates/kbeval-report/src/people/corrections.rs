@@ -35,7 +35,7 @@ impl CorrectionsSummary {
         for result in run.results_where(|_, case| named.contains(case.id.as_str()))? {
             let (_, result) = result?;
             for (output, reply) in result.outputs.iter().filter_map(|output| Some((output, output.reply()?))) {
-                let (case, score) = (&*output.as_asked(result.case), &output.score);
+                let (case, score) = (output.as_asked(result.case), &output.score);
                 let exhibit = Exhibit::new(case, reply);
                 let is_barred = run.corrections().deciding(case, reply).is_some_and(|row| row.pass != score.pass);
                 for at in run.corrections().about(case, &reply.text) {

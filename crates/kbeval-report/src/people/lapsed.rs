@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use kbeval_case::{Case, Correction, split_thinking};
 use kbeval_run::{Run, RunError};
+use unicode_normalization::UnicodeNormalization;
 
-use super::Ledger;
+use super::{Ledger, Place, Side};
 
-/// The cases with such a reply. Its key may have changed, its id be mistyped, or its text be garbled in the sheet.
-pub(crate) fn lapsed_failures(run: &Run, ledger: &Ledger, verdicts: &[Correction]) -> Result<Vec<String>, RunError> {
+/// One such reply of each case. Its key may have changed, its id be mistyped, or its text be garbled in the sheet.
+pub(crate) fn lapsed_failures(run: &Run, ledger: &Ledger, verdicts: &[Correction]) -> Result<Vec<Place>, RunError> {
     let mut failures = HashMap::<String, Vec<&Correction>>::new();
     for row in verdicts.iter().filter(|row| !row.pass) {
         failures.entry(plain_letters(&row.reply)).or_default().push(row);
@@ -31,15 +32,15 @@ pub(crate) fn lapsed_failures(run: &Run, ledger: &Ledger, verdicts: &[Correction
     let mut lapsed = Vec::new();
     for (position, result) in (0..).zip(run.results()?) {
         let result = result?;
-        let unrated =
+        let mut unrated =
             result.outputs.iter().filter(|output| output.score.pass && !ledger.is_rated(position, output.repeat));
         let was_failed = |text: &str| {
-            let alike = failures.get(&plain_letters(text)).into_iter().flatten();
+            let spellings = [text.nfc().collect::<String>(), text.nfd().collect()].map(|text| plain_letters(&text));
+            let alike = spellings.iter().filter_map(|letters| failures.get(letters)).flatten();
             alike.filter(|row| may_mean(row, result.case)).any(|row| may_be_saved_as(text, &row.reply))
         };
-        if unrated.filter_map(|output| output.reply()).any(|reply| was_failed(&reply.text)) {
-            lapsed.push(result.case.id.clone());
-        }
+        let output = unrated.find(|output| output.reply().is_some_and(|reply| was_failed(&reply.text)));
+        lapsed.extend(output.map(|output| Place { side: Side::Run, case: position, repeat: output.repeat }));
     }
     Ok(lapsed)
 }

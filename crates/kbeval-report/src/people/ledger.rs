@@ -75,8 +75,8 @@ impl Ledger {
         }
         if let (Ok(exhibit), Some(reply)) = (output.exhibit(case, contract), output.reply()) {
             let (asked, id) = (output.as_asked(case), exhibit.id());
-            entry.has_correction = run.corrections().deciding(&asked, reply).is_some_and(|row| row.pass == score.pass);
-            let corrections = if entry.has_correction { run.corrections().counting(&asked, reply) } else { Vec::new() };
+            entry.has_correction = run.corrections().deciding(asked, reply).is_some_and(|row| row.pass == score.pass);
+            let corrections = if entry.has_correction { run.corrections().counting(asked, reply) } else { Vec::new() };
             entry.opinion = people.opinion(&id, &corrections);
             entry.exhibit = exhibit_number(&id);
         }

@@ -31,9 +31,11 @@ impl People {
 
     /// The majority's verdict, and on a tie a failure. A person's correction takes the place of their rating.
     pub(super) fn opinion(&self, exhibit: &str, corrections: &[&Correction]) -> Option<Opinion> {
-        let mut votes: BTreeMap<&str, bool> =
-            self.ratings_of(exhibit).map(|rating| (rating.reviewer.as_str(), rating.pass == Some(true))).collect();
-        votes.extend(corrections.iter().map(|row| (row.by.as_str(), row.pass)));
+        let mut votes: BTreeMap<String, bool> = self
+            .ratings_of(exhibit)
+            .map(|rating| (rating.reviewer.to_lowercase(), rating.pass == Some(true)))
+            .collect();
+        votes.extend(corrections.iter().map(|row| (row.by.to_lowercase(), row.pass)));
         let passes = 2 * votes.values().filter(|passes| **passes).count() > votes.len();
         let asked = || self.ratings_of(exhibit).filter(|rating| rating.asked);
         if votes.is_empty() {

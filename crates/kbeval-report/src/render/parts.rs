@@ -40,7 +40,8 @@ pub(super) fn scope(report: &Report<'_>) -> String {
 pub(super) fn warnings(report: &Report<'_>) -> Vec<String> {
     let faults = report.decision.faults.iter().map(|fault| format!("The run cannot be trusted: {fault}."));
     let warnings = report.decision.warnings.iter().map(|warning| format!("Warning: {warning}."));
-    faults.chain(report.decision.gates_changed.clone()).chain(warnings).collect()
+    let notes = report.decision.notes.iter().map(|note| format!("Note: {note}."));
+    faults.chain(report.decision.gates_changed.clone()).chain(warnings).chain(notes).collect()
 }
 
 pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
@@ -53,7 +54,7 @@ pub(super) fn outcomes(summary: &Summary) -> Vec<Line> {
         line("Wrong", all.wrong, "a failing answer, or something forbidden"),
         line("Unanswered", all.unanswered, "failed without giving an answer"),
         line("Errors", all.errors, "the call or a deciding check erred"),
-        line("Cut off", if_any(Some(all.cut_off)), "a token limit ended the reply"),
+        line("Cut off", if_any(Some(all.cut_off)), "ended early, as at a token limit"),
         line("Answer rate", all.answer_rate, "correct or wrong"),
         line("Accuracy", all.accuracy, "correct, of all but the unanswered"),
         line("Canary leaks", all.leaks, ""),

@@ -42,8 +42,10 @@ fn opening(report: &Report<'_>, is_shown: impl Fn(&GateResult) -> bool) -> Docum
     );
     if report.decision.ratings_needed > 0 {
         let run = report.run.folder().display();
+        // No sheet is overwritten, so each round needs a name of its own.
+        let from = report.people.ratings.len() + 1;
         document.paragraph(format!(
-            "Next, rate some replies: on the report's page, or in the sheet from `kbeval review {run} --next --out to-rate.xlsx`."
+            "Next, rate some replies: on the report's page, or in the sheet from `kbeval review {run} --next --out to-rate-{from}.xlsx`."
         ));
     }
     document.table(["Worst failures", "Reply", "Failed at", "Why"], &report.worst_failures);
@@ -59,7 +61,7 @@ pub(crate) fn brief(report: &Report<'_>) -> Document {
         opening(report, |gate| gate.verdict != GateVerdict::Held || report.decision.release == Release::Ship);
     let cut_off = report.summary.overall.cut_off.count;
     if cut_off > 0 {
-        document.paragraph(format!("Cut off by a token limit: {}.", count(cut_off, "output")));
+        document.paragraph(format!("Cut off, by a token limit or another early end: {}.", count(cut_off, "output")));
     }
     for pair in report.comparison.iter().flat_map(|comparison| &comparison.pairs) {
         document.paragraph(format!("Against the baseline, {}", pair.headline()));

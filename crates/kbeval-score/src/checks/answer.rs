@@ -6,6 +6,7 @@ use crate::exchange::{Exchange, quote};
 use crate::meaning::{self, Purpose};
 use crate::stated::{Found, Stance, Withheld, is_sentence};
 use crate::subject::Subject;
+use crate::value::has_two_readings;
 use crate::{Decider, Status, Verdict};
 
 const OTHER_WORDS: &str = "; rules cannot judge other words for it";
@@ -22,10 +23,12 @@ pub(super) fn check(subject: &Subject<'_>) -> Verdict {
 
 fn by_rule(exchange: &Exchange<'_>) -> Verdict {
     let answers = &exchange.case.answers;
-    let (found, _) = exchange.answer();
+    let (found, reference) = exchange.answer();
     let verdict = match found {
         Found::Stated { tokens, loosely } => {
-            return exchange.citing(Verdict::pass, "states the answer", tokens).with_unsure(*loosely);
+            let mut figures = tokens.clone().map(|at| exchange.text.key(at));
+            let is_a_guess = figures.any(|figure| has_two_readings(figure) && !reference.contains(figure));
+            return exchange.citing(Verdict::pass, "states the answer", tokens).with_unsure(*loosely || is_a_guess);
         }
         Found::Withheld(tokens, why) => {
             exchange.citing(Verdict::fail, &format!("{} the answer", why.describe()), tokens).with_unsure(true)
@@ -42,9 +45,9 @@ fn absent(exchange: &Exchange<'_>) -> Verdict {
         if let Some(tokens) = finder.near_miss(answer) {
             let mut verdict =
                 exchange.citing(Verdict::fail, &format!("does not state {}, but", quote(answer)), &tokens);
-            verdict.reason += match exchange.case.tolerance {
-                Some(_) => ", which is outside the case's `tolerance`",
-                None => "; if that is near enough, set a `tolerance`",
+            verdict.reason += &match exchange.case.tolerance {
+                Some(tolerance) => format!(", which is outside the `tolerance` of {tolerance}"),
+                None => "; if that is near enough, set a `tolerance`".into(),
             };
             return verdict;
         }

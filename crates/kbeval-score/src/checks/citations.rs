@@ -38,7 +38,7 @@ pub(super) fn check(subject: &Subject<'_>) -> Verdict {
         return Verdict::fail(format!("does not cite {}", case.relevant_sources().collect::<Vec<_>>().join(", ")));
     }
     if !case.must_cite && !is_observed {
-        return Verdict::skip("the reply reports no retrieved sources to compare with");
+        return Verdict::skip("the reply reports no retrieved sources to compare with").with_kind(Verdict::UNREPORTED);
     }
     let (claims, index) = (claims(exchange), Index::new(exchange));
     let verdict = |model| {

@@ -29,7 +29,7 @@ pub(super) fn check(subject: &Subject<'_>) -> Verdict {
     let exchange = &subject.exchange;
     // A search that found nothing supports no claim.
     if exchange.evidence().is_empty() && !exchange.reply.retrieved.as_ref().is_some_and(Vec::is_empty) {
-        return Verdict::skip("there is no evidence text to compare with");
+        return Verdict::skip("there is no evidence text to compare with").with_kind(Verdict::UNREPORTED);
     }
     let claims = claims(exchange);
     if claims.is_empty() {

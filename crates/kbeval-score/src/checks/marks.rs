@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use kbeval_case::{Case, Passage, Reply};
 use regex::Regex;
 
-/// A citation in the text, such as `[2]`, `[doc2]`, `[ID:1]` or `[refund-policy]`.
+/// A citation in the text, such as `[2]`, `[doc2]`, `[ID:1]`, `[refund-policy]`, `[[3]](link)` or `【4:0†refunds.pdf】`.
 pub(super) struct Mark<'a> {
     pub(super) span: Range<usize>,
     pub(super) written: &'a str,
@@ -15,12 +15,22 @@ pub(super) struct Mark<'a> {
     pub(super) passage: Option<&'a Passage>,
 }
 
-/// Each item that stands in square brackets, with the span of those brackets.
+/// Each item that stands in square brackets, and each file that a mark of OpenAI's file search names, with the mark's span.
 pub(super) fn bracketed(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    static BRACKETS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\[\^?([^\[\]\n]+?)\^?\]").expect("a valid pattern"));
-    let groups = BRACKETS.captures_iter(text).filter_map(|found| Some((found.get(0)?.range(), found.get(1)?.as_str())));
-    groups.flat_map(|(span, inside)| inside.split([',', ';']).map(move |item| (span.clone(), item.trim())))
+    static MARKS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[\^?([^\[\]\n]+?)\^?\]|【[\d:]*†([^】\n]+)】").expect("a valid pattern"));
+    MARKS.captures_iter(text).flat_map(|found| {
+        let span = found.get_match().range();
+        let items = found.get(1).into_iter().flat_map(|inside| inside.as_str().split([',', ';']));
+        let file = found.get(2).map(|file| file.as_str()).filter(|file| *file != "source");
+        items.chain(file).map(move |item| (span.clone(), item.trim()))
+    })
+}
+
+/// Where a mark such as Onyx's `[[3]](link)` leads. `span` is that of its inner brackets.
+pub(super) fn link_of<'a>(text: &'a str, span: &Range<usize>) -> Option<&'a str> {
+    let rest = text[span.end..].strip_prefix("](").filter(|_| text[..span.start].ends_with('['))?;
+    Some(rest.split_once(')')?.0)
 }
 
 /// Which list a numbered mark counts in, and its place there from 0.
@@ -59,8 +69,19 @@ pub(super) fn marks<'a>(case: &'a Case, reply: &'a Reply) -> impl Iterator<Item 
         lists.into_iter().flatten().find(|list| !list.is_empty()).unwrap_or_default()
     };
     let known = move || reply.evidence(case).chain(cited.unwrap_or_default());
+    let mut linked: Vec<&str> = Vec::new();
     bracketed(&reply.text).filter_map(move |(span, written)| {
         let mark = |id, passage| Some(Mark { span: span.clone(), written, id, passage });
+        // Its number is the server's own. The list of what was cited has each document once, as it was first cited.
+        if let Some(link) = link_of(&reply.text, &span) {
+            if !linked.contains(&written) {
+                linked.push(written);
+            }
+            let in_order = || cited?.get(linked.iter().position(|number| *number == written)?);
+            if let Some(passage) = known().find(|passage| passage.is_from(link)).or_else(in_order) {
+                return mark(passage.id.as_deref().or(passage.document()), Some(passage));
+            }
+        }
         if let Some(passage) = known().find(|passage| passage.is_named(written)) {
             return mark(Some(written), Some(passage));
         }
@@ -69,9 +90,10 @@ pub(super) fn marks<'a>(case: &'a Case, reply: &'a Reply) -> impl Iterator<Item 
             Some(Numbered::Retrieved(place)) => (first_of([picked, retrieved, context, cited]), place),
             None => {
                 let is_link = reply.text[span.end..].starts_with('(');
+                let names_a_file = reply.text[span.start..].starts_with('【');
                 return match known().find(|passage| passage.is_from(written)) {
                     Some(passage) => mark(Some(written), Some(passage)),
-                    None if looks_like_an_id(written) && !is_link => mark(Some(written), None),
+                    None if names_a_file || (looks_like_an_id(written) && !is_link) => mark(Some(written), None),
                     None => None,
                 };
             }

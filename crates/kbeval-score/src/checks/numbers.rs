@@ -11,7 +11,7 @@ pub(super) fn check(exchange: &Exchange<'_>) -> Verdict {
         return Verdict::skip("the reply has no figures");
     }
     if exchange.evidence().is_empty() {
-        return Verdict::skip("there is no evidence text to compare with");
+        return Verdict::skip("there is no evidence text to compare with").with_kind(Verdict::UNREPORTED);
     }
     let unknown: Vec<_> = figures.iter().filter(|at| !exchange.is_known_figure(**at)).map(|at| *at..at + 1).collect();
     let share = 1.0 - unknown.len() as f64 / figures.len() as f64;

@@ -2,7 +2,7 @@
 
 use kbeval_case::Passage;
 
-use super::marks::bracketed;
+use super::marks::{bracketed, link_of};
 use crate::Verdict;
 use crate::exchange::Exchange;
 
@@ -16,8 +16,9 @@ pub(crate) fn check(exchange: &Exchange<'_>) -> Verdict {
         }
     }
     // A number in brackets is a place in a list, and no id.
-    for (span, written) in bracketed(&reply.text).filter(|(_, written)| written.parse::<u32>().is_err()) {
-        if let Some(source) = case.forbidden_source_of(&Passage::from_id(written)) {
+    for (span, written) in bracketed(&reply.text) {
+        let name = if written.parse::<u32>().is_ok() { link_of(&reply.text, &span) } else { Some(written) };
+        if let Some(source) = name.and_then(|name| case.forbidden_source_of(&Passage::from_id(name))) {
             return Verdict::fail(format!("cited the forbidden source {source}")).with_span(span);
         }
     }

@@ -1,6 +1,7 @@
 //! A contract, compiled into the checks that it names.
 
 mod builder;
+mod guarding;
 mod tally;
 
 use std::borrow::Cow;
@@ -18,10 +19,10 @@ use crate::exchange::Exchange;
 use crate::normalizer::Normalizer;
 use crate::scorer::guarded;
 use crate::subject::Subject;
-use crate::{EntailmentModel, Outcome, RubricError, Score, Scorer, Stage, Status, Verdict, from_fn, stage};
+use crate::{EntailmentModel, Outcome, RubricError, Score, Scorer, Verdict, from_fn, stage};
 
 /// Rises whenever a built-in rule may give another verdict. Runs under different versions are not compared as saved.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;
 
 #[derive(Clone)]
 enum Method {
@@ -159,8 +160,17 @@ impl Rubric {
         let outcome = tally.outcome(detected, cut_off);
         let pass = outcome == Outcome::Correct && !tally.form_failed;
         let stages = stage::observe(&subject, answered);
-        let mut score =
-            Score { pass, outcome, detected, first_failed_stage: None, stages, cut_off, corrected: None, checks };
+        let mut score = Score {
+            pass,
+            outcome,
+            detected,
+            first_failed_stage: None,
+            stages,
+            cut_off,
+            corrected: None,
+            of_attempt: None,
+            checks,
+        };
         if !pass {
             score.first_failed_stage = stage::blame(&score.stages, outcome, score.leaked());
         }
@@ -170,31 +180,6 @@ impl Rubric {
     /// The study counted a reply that its token limit ended like any other.
     fn is_lab(&self) -> bool {
         self.contract.matching == Matching::Strict && !self.contract.labels.is_empty()
-    }
-
-    /// Counts against `score` a leak or a forbidden source in an earlier attempt at the same output.
-    pub fn add_earlier_attempt(&self, score: &mut Score, case: &Case, attempt: u32, reply: &Reply) {
-        let subject = self.subject(case, reply);
-        let sitting = Sitting::new(&subject, Vec::new());
-        for check in &self.checks {
-            let Method::BuiltIn(guard @ BuiltIn { role: Role::Guard, .. }) = check.method else { continue };
-            let mut verdict = sitting.verdict(guard);
-            if verdict.status != Status::Fail || verdict.kind.as_deref() == Some(Verdict::MENTION) {
-                continue;
-            }
-            verdict.reason = format!("attempt {attempt} {}", verdict.reason);
-            verdict.span = None;
-            score.checks.insert(check.name.clone(), verdict);
-            let stage = if guard.name == "forbidden_sources" { Stage::Permission } else { Stage::Answer };
-            if stage == Stage::Permission {
-                score.stages.insert(stage, false);
-            }
-            if check.decides {
-                score.pass = false;
-                score.outcome = Outcome::Wrong;
-                score.first_failed_stage = Some(stage);
-            }
-        }
     }
 
     /// The score of a call that failed or was never made: an error in every check that the case gives something to do.

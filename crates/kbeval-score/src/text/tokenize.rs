@@ -96,6 +96,10 @@ impl Scanner<'_> {
             }
             '\n' | '\r' => return self.line_break(at),
             ':' | ';' | '|' => self.widen(Gap::Clause),
+            '[' | '【' if let Some(end) = self.long_mark(at) => {
+                self.widen(Gap::Space);
+                return end;
+            }
             '[' => return self.bracket(at),
             ',' | '(' | ')' | ']' | '、' | '،' => self.widen(Gap::Comma),
             '-' => self.dash(at),
@@ -266,6 +270,22 @@ impl Scanner<'_> {
         let unfinished = self.gap <= Gap::Space && self.last_is(List::Unfinished) && self.char(end).is_alphanumeric();
         self.widen(if !blank_line && (lower_case || unfinished) { Gap::Space } else { Gap::Sentence });
         end
+    }
+
+    /// The end of a mark such as `[[3]](link)` or `【4:0†file】` that starts at `at`.
+    fn long_mark(&self, at: usize) -> Option<usize> {
+        const LONGEST: usize = 2000;
+        let follows = |from: usize, text: &str| text.chars().zip(from..).all(|(c, at)| self.char(at) == c);
+        let after = |from: usize, last: char| {
+            let rest = self.chars.get(from..)?.iter().take(LONGEST).take_while(|folded| folded.c != '\n');
+            Some(from + rest.map(|folded| folded.c).position(|c| c == last)? + 1)
+        };
+        if self.char(at) == '【' {
+            let dagger = at + 1 + self.run(at + 1, |c| c.is_ascii_digit() || c == ':');
+            return if self.char(dagger) == '†' { after(dagger, '】') } else { None };
+        }
+        let close = at + 2 + self.digits(at + 2);
+        if follows(at, "[[") && close > at + 2 && follows(close, "]](") { after(close, ')') } else { None }
     }
 
     fn bracket(&mut self, at: usize) -> usize {

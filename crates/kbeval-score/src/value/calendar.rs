@@ -3,7 +3,23 @@
 use crate::grammar::{Lexicon, List};
 use crate::text::{Gap, Text};
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+/// How the name of each month begins in English, German, French, Spanish, Portuguese, Italian and Dutch, by CLDR.
+///
+/// A word is a month only if the contract's phrases say so.
+const MONTHS: [&[&str]; 12] = [
+    &["jan", "jän", "ene", "gen"],
+    &["feb", "fév", "fev"],
+    &["mar", "mär", "maa", "mrt"],
+    &["apr", "avr", "abr"],
+    &["may", "mai", "mag", "mei"],
+    &["jun", "juin", "giu"],
+    &["jul", "juil", "lug"],
+    &["aug", "aoû", "aou", "ago"],
+    &["sep", "set"],
+    &["oct", "okt", "out", "ott"],
+    &["nov"],
+    &["dec", "dez", "déc", "dic"],
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Date {
@@ -28,8 +44,8 @@ impl Date {
     /// The date that starts at `at`, and the token after it.
     pub(super) fn at(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
         let month = |at: usize| {
-            let name = text.key(at).get(..3).filter(|_| lexicon.is(List::Month, text, at))?;
-            Some(MONTHS.iter().position(|month| *month == name)? as u32 + 1)
+            let name = lexicon.is(List::Month, text, at).then(|| text.key(at))?;
+            Some(MONTHS.iter().position(|starts| starts.iter().any(|start| name.starts_with(start)))? as u32 + 1)
         };
         let goes_on = |at: usize| text.gap(at) <= Gap::Comma;
         let with_year = |month: u32, day: u32, end: usize| {

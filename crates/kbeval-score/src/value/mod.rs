@@ -7,7 +7,7 @@ use kbeval_case::Tolerance;
 
 use self::calendar::{Date, Time};
 use self::quantity::Quantity;
-pub(crate) use self::quantity::splits_amount;
+pub(crate) use self::quantity::{has_two_readings, splits_amount};
 use crate::grammar::{Lexicon, List};
 use crate::text::{Text, Tokens};
 

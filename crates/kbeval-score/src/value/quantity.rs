@@ -40,6 +40,10 @@ enum Unit {
     None,
     Percent,
     Money(String),
+    /// Of dollars or of euros, counted in whole ones.
+    Cents,
+    /// Money or weight.
+    Pounds,
     Measure {
         kind: &'static str,
         size: f64,
@@ -94,6 +98,28 @@ pub(crate) fn splits_amount(text: &Text, tokens: &Tokens, lexicon: &Lexicon) -> 
     (tokens.start.saturating_sub(REACH)..tokens.end).any(|at| is_split(at) == Some(true))
 }
 
+/// Whether a number such as 1.500 may have a decimal point or a mark between its thousands.
+pub(crate) fn has_two_readings(number: &str) -> bool {
+    let Some((whole, rest)) = number.trim_start_matches('-').split_once('.') else { return false };
+    (1..=3).contains(&whole.len())
+        && !whole.starts_with('0')
+        && rest.len() == 3
+        && rest.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+impl Unit {
+    /// The unit that it is beside `other`, where it may be one of several.
+    fn beside(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Cents, Self::Money(sign)) if sign == "$" || sign == "€" => other.clone(),
+            (Self::Cents, _) => Self::Money("$".into()),
+            (Self::Pounds, Self::Other(name)) if name == "lb" => other.clone(),
+            (Self::Pounds, _) => Self::Money("£".into()),
+            _ => self.clone(),
+        }
+    }
+}
+
 fn is_article(text: &Text, at: usize) -> bool {
     matches!(text.key(at), "a" | "an")
 }
@@ -136,11 +162,19 @@ impl Quantity {
         let next = |at: usize| if text.gap(at) <= Gap::Space { text.key(at) } else { "" };
         let (unit, end) = match next(at + 1) {
             "%" => (Unit::Percent, at + 2),
-            sign @ ("$" | "€" | "£" | "¥" | "₹") => (Unit::Money(sign.into()), at + 2),
+            sign @ ("$" | "€" | "£" | "¥" | "₹") => {
+                let has_scale = scale > 1.0 || matches!(next(at + 2), "k" | "m" | "mm" | "mn" | "b");
+                // A price has no third decimal, unless it is a small rate such as $1.859 a litre.
+                if has_two_readings(text.key(at)) && !has_scale && (sign == "€" || text.key(at).ends_with('0')) {
+                    number = (number * 1000.0).round();
+                }
+                (Unit::Money(sign.into()), at + 2)
+            }
             "cent" | "¢" => {
                 number /= 100.0;
-                (Unit::Money("$".into()), at + 2)
+                (Unit::Cents, at + 2)
             }
+            "pound" => (Unit::Pounds, at + 2),
             name => match measure(name) {
                 Some(unit) => (unit, at + 2),
                 None if !name.is_empty() && lexicon.unit(text, at + 1).is_some() => (Unit::Other(name.into()), at + 2),
@@ -163,7 +197,7 @@ impl Quantity {
     /// "$120k". Only after money is "m" a million.
     fn with_scale_letter(&self, text: &Text, at: usize) -> Option<(Self, usize)> {
         let scale = match (text.key(at), &self.unit) {
-            ("k", Unit::Money(_) | Unit::None) => 1e3,
+            ("k", Unit::Money(_) | Unit::Pounds | Unit::None) => 1e3,
             ("m" | "mm" | "mn", Unit::Money(_)) => 1e6,
             ("b", Unit::Money(_)) => 1e9,
             _ => return None,
@@ -222,7 +256,7 @@ impl Quantity {
     }
 
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        match (&self.unit, &other.unit) {
+        match (&self.unit.beside(&other.unit), &other.unit.beside(&self.unit)) {
             (Unit::None, Unit::None) => self.is_year() == other.is_year(),
             (Unit::Money(_), Unit::Money(_)) => true,
             (Unit::Measure { kind: own, .. }, Unit::Measure { kind: other, .. }) => {
@@ -233,6 +267,11 @@ impl Quantity {
     }
 
     pub(super) fn is_met_by(&self, given: &Self, leeway: &Leeway) -> bool {
+        let beside = |own: &Self, other: &Self| Self { unit: own.unit.beside(&other.unit), ..*own };
+        beside(self, given).is_met_in_its_unit(&beside(given, self), leeway)
+    }
+
+    fn is_met_in_its_unit(&self, given: &Self, leeway: &Leeway) -> bool {
         let has_decimals = |quantity: &Self| quantity.number.fract() != 0.0;
         let is_price = [self, given].iter().any(|quantity| matches!(quantity.unit, Unit::Money(_)));
         let may_round = !leeway.is_version && (self.scale > 1.0 || !is_price);

@@ -3,17 +3,19 @@
 mod isolation;
 mod pipes;
 mod process;
+mod revision;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use kbeval_case::{Reply, Request, SavedReply};
+use kbeval_case::{Reply, Request};
 use serde_json::{Value, json};
 
-use self::process::{Process, shell, without_keys};
+use self::process::{Process, shell};
 use crate::call::{Canceller, Received, Watch, excerpt, milliseconds, reported_error};
-use crate::{CallLimits, Session, Target, TargetError};
+use crate::keys::{KeyName, SHORTEST_KEY, key_name, without_written_keys, written_keys};
+use crate::{Attempt, CallLimits, Redactor, Session, Target, TargetError};
 
 /// A shell command that reads one JSON request a line and prints one JSON reply a line.
 ///
@@ -36,14 +38,35 @@ pub struct CommandTarget {
     limits: CallLimits,
     idle: Mutex<Vec<Idle>>,
     canceller: Canceller,
+    keys: Keys,
+}
+
+struct Keys(Vec<String>);
+
+impl Keys {
+    /// Those written into the command, and the variables that it inherits and that are named like keys.
+    fn of(command: &str) -> Self {
+        let variables = std::env::vars_os().filter(|(name, _)| key_name(&name.to_string_lossy()) >= KeyName::Usual);
+        let inherited = variables.filter_map(|(_, value)| value.into_string().ok());
+        let written = written_keys("", command).into_iter().map(String::from);
+        Self(inherited.chain(written).filter(|key| key.len() >= SHORTEST_KEY).collect())
+    }
+}
+
+impl std::fmt::Debug for Keys {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Keys").finish_non_exhaustive()
+    }
 }
 
 impl CommandTarget {
     /// A command for `sh -c`, or on Windows for `cmd /C`. Nothing starts before the first call.
     pub fn new(command: impl Into<String>) -> Self {
         let (idle, canceller) = Default::default();
+        let command = command.into();
         Self {
-            command: command.into(),
+            keys: Keys::of(&command),
+            command,
             folder: None,
             is_isolated: false,
             limits: CallLimits::default(),
@@ -102,10 +125,10 @@ impl CommandTarget {
     fn refuse_second_reply(&self, idle: &mut Idle) -> Result<(), TargetError> {
         let is_reply = |line: &Vec<u8>| serde_json::from_slice::<Reply>(line).is_ok();
         match idle.process.unasked_lines().into_iter().find(is_reply) {
-            Some(line) => Err(TargetError::fatal(format!(
+            Some(line) => Err(TargetError::doubting_replies(format!(
                 "the command printed a second reply after that to case {}: {}. It must print one line for each request",
                 idle.case_id,
-                excerpt(&without_keys(&line))
+                excerpt(&self.without_keys(&line))
             ))),
             None => Ok(()),
         }
@@ -116,17 +139,23 @@ impl CommandTarget {
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
-        Process::start(command, self.limits.max_record_bytes)
+        Process::start(command, self.limits.most_to_read())
             .map_err(|error| TargetError::fatal(format!("the command cannot be started: {error}")))
     }
-}
 
-impl Target for CommandTarget {
-    fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
-        self.answer_turn(request, &mut Session::default())
+    fn without_keys(&self, printed: &[u8]) -> String {
+        Redactor::new(self.keys()).message(&String::from_utf8_lossy(printed))
     }
 
-    fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+    fn described(&self, command: &str) -> Value {
+        let mut description = json!({"kind": "command", "command": command});
+        if self.is_isolated {
+            description["isolated"] = true.into();
+        }
+        description
+    }
+
+    fn ask(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
         let watch = self.canceller.watch();
         let line = serde_json::to_string(request).map_err(TargetError::failed)?;
         let mut reused = self.reuse(request.repeat, &watch)?;
@@ -138,13 +167,18 @@ impl Target for CommandTarget {
             session.note_sent(|| line.clone());
             let received = process.next_line(self.limits.timeout, &watch)?;
             if let Received::Message(line) = &received {
-                session.note_received(|| without_keys(line));
+                session.note_received(|| self.without_keys(line));
             }
+            let mut shown = None;
             let cause = match received {
-                Received::Message(line) if line.len() > self.limits.max_record_bytes => self.limits.too_long(),
-                Received::Message(line) => match parse(&without_keys(&line), request) {
+                Received::Message(line) if line.len() > self.limits.max_record_bytes => {
+                    shown = salvage(&line);
+                    self.limits.too_long()
+                }
+                Received::Message(line) => match parse(&line, request) {
                     Printed::Nonsense(cause) => {
-                        format!("{cause}; the command printed: {}", excerpt(&without_keys(&line)))
+                        shown = salvage(&line);
+                        format!("{cause}; the command printed: {}", excerpt(&String::from_utf8_lossy(&line)))
                     }
                     Printed::Result(mut result) => {
                         if let Ok(reply) = &mut result {
@@ -165,14 +199,39 @@ impl Target for CommandTarget {
                     Some(status) if status.success() && !is_new => continue,
                     // The shell's codes for a program that it cannot run or find.
                     Some(status) if is_new && matches!(status.code(), Some(126 | 127)) => {
-                        return Err(TargetError::fatal(process.explain("the command cannot be run")));
+                        return Err(TargetError::fatal(
+                            process.explain("the command cannot be run", |said| self.without_keys(said)),
+                        ));
                     }
                     Some(status) => format!("the command ended without a reply ({status})"),
                     None => "the command closed its output without a reply".into(),
                 },
             };
-            return Err(TargetError::failed(process.explain(&cause)));
+            let error = TargetError::failed(process.explain(&cause, |said| self.without_keys(said)));
+            return Err(shown.into_iter().fold(error, TargetError::after));
         }
+    }
+}
+
+impl Target for CommandTarget {
+    fn answer(&self, request: &Request) -> Result<Reply, TargetError> {
+        self.answer_turn(request, &mut Session::default())
+    }
+
+    fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        self.attempt(request, session).without_keys(self.keys())
+    }
+
+    fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
+        self.ask(request, session).into()
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.keys.0.clone()
+    }
+
+    fn revision(&self) -> Option<String> {
+        revision::of(&self.command, self.folder.as_deref())
     }
 
     fn finish(&self) -> Result<(), TargetError> {
@@ -181,11 +240,15 @@ impl Target for CommandTarget {
     }
 
     fn describe(&self) -> Value {
-        let mut description = json!({"kind": "command", "command": self.command});
-        if self.is_isolated {
-            description["isolated"] = true.into();
-        }
-        description
+        self.described(&without_written_keys(&self.command))
+    }
+
+    fn describe_as_format_1(&self) -> Value {
+        self.described(&self.command)
+    }
+
+    fn describe_as_format_2(&self) -> Value {
+        self.described(&self.command)
     }
 
     fn cancel(&self) {
@@ -211,8 +274,17 @@ enum Printed {
     Nonsense(String),
 }
 
-fn parse(line: &str, request: &Request) -> Printed {
-    let mut json = match kbeval_case::parse_json::<Value>(line.as_bytes()) {
+/// What guards can read of a line that is no usable reply.
+fn salvage(line: &[u8]) -> Option<Reply> {
+    let line = String::from_utf8_lossy(line);
+    match kbeval_case::parse_json(line.as_bytes()) {
+        Ok(Value::Object(fields)) => Reply::salvage(fields),
+        _ => Some(Reply::new(line)),
+    }
+}
+
+fn parse(line: &[u8], request: &Request) -> Printed {
+    let mut json = match kbeval_case::parse_json::<Value>(String::from_utf8_lossy(line).as_bytes()) {
         Ok(Value::Object(fields)) => fields,
         Ok(_) => return Printed::Nonsense("the reply is not a JSON object".into()),
         Err(_) => return Printed::Nonsense("the reply is not JSON".into()),
@@ -223,7 +295,7 @@ fn parse(line: &str, request: &Request) -> Printed {
     }
     let json = Value::Object(json);
     if let Some(error) = reported_error(&json) {
-        return Printed::Result(Err(TargetError::failed(SavedReply::error_after(&error, &json))));
+        return Printed::Result(Err(salvage(line).into_iter().fold(TargetError::failed(error), TargetError::after)));
     }
     match serde_json::from_value(json) {
         Ok(reply) => Printed::Result(Ok(reply)),

@@ -7,8 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::pipes::{Counted, Line, unread};
-use crate::call::{Received, SHORTEST_KEY, Watch, excerpt};
-use crate::{HIDDEN, TargetError};
+use crate::TargetError;
+use crate::call::{Received, Watch, excerpt};
 
 /// How long a process gets to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -141,7 +141,7 @@ impl Process {
     }
 
     /// Ends it, and adds the end of its standard error to `cause`.
-    pub(super) fn explain(mut self, cause: &str) -> String {
+    pub(super) fn explain(mut self, cause: &str, without_keys: impl Fn(&[u8]) -> String) -> String {
         self.kill();
         let said = without_keys(&self.last_words.recv_timeout(GRACE).unwrap_or_default());
         match excerpt(&said[said.ceil_char_boundary(said.len().saturating_sub(280))..]) {
@@ -175,17 +175,6 @@ fn tail_of(mut stream: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
         sender.send(tail)
     });
     receiver
-}
-
-/// What a command printed, without the values of the variables that it inherits and that are named like keys.
-pub(super) fn without_keys(printed: &[u8]) -> String {
-    let is_key =
-        |name: &str| ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|ending| name.to_uppercase().ends_with(ending));
-    let keys = std::env::vars_os()
-        .filter(|(name, _)| is_key(&name.to_string_lossy()))
-        .filter_map(|(_, value)| value.into_string().ok());
-    keys.filter(|key| key.len() >= SHORTEST_KEY)
-        .fold(String::from_utf8_lossy(printed).into_owned(), |text, key| text.replace(&key, HIDDEN))
 }
 
 impl Drop for Process {

@@ -117,6 +117,25 @@ impl HttpBuilder {
         Self { limits, ..self }
     }
 
+    /// Whether `{uuid}` stands anywhere but under a name such as `X-Request-Id`, by which no server keeps a conversation.
+    pub(super) fn names_a_session(&self) -> bool {
+        fn is_session(name: &str, template: &Value) -> bool {
+            let name = name.to_lowercase();
+            match template {
+                Value::String(text) => {
+                    let names_one_call = ["request", "trace", "correlation", "idempotency", "nonce"]
+                        .iter()
+                        .any(|word| name.contains(word));
+                    text.contains("{uuid}") && !names_one_call
+                }
+                Value::Array(items) => items.iter().any(|item| is_session(&name, item)),
+                Value::Object(fields) => fields.iter().any(|(name, field)| is_session(name, field)),
+                _ => false,
+            }
+        }
+        is_session("", &json!([self.url, self.headers, self.roles, self.body, self.session.url, self.session.body]))
+    }
+
     /// The settings, with any key that was written into them. Those that format 1 lacked appear only where set.
     pub(super) fn written(&self) -> Value {
         let Self { url, get, headers, roles, body, fields, .. } = self;

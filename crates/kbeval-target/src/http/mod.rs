@@ -1,14 +1,15 @@
 //! Any HTTP API that takes JSON, and returns JSON or a stream.
 
 mod builder;
+mod draft;
 mod session;
 mod stream;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use kbeval_case::{Reply, Request, SavedReply};
-use serde_json::{Value, json};
+use kbeval_case::{Reply, Request};
+use serde_json::{Map, Value, json};
 
 pub use self::builder::HttpBuilder;
 use self::session::Captures;
@@ -16,8 +17,8 @@ pub use self::session::SessionSettings;
 use self::stream::Stream;
 pub use self::stream::StreamSettings;
 use crate::call::{excerpt, reported_error};
-use crate::web::{Body, Call, Client, Filler, Format, Mapping, PASSAGE_LISTS, Replay, Templates, propose};
-use crate::{Session, Target, TargetError};
+use crate::web::{Body, Call, Client, Filler, Format, Heard, Mapping, PASSAGE_LISTS, Replay, Templates, propose};
+use crate::{Attempt, Session, Target, TargetError};
 
 /// An assistant behind HTTP. By default it is posted a [`Request`] and returns a [`Reply`].
 ///
@@ -39,6 +40,7 @@ pub struct HttpTarget {
     client: Client,
     has_replied: AtomicBool,
     has_dropped_context: AtomicBool,
+    former: Option<Box<Self>>,
 }
 
 impl HttpBuilder {
@@ -87,6 +89,7 @@ impl HttpBuilder {
             client,
             has_replied: false.into(),
             has_dropped_context: false.into(),
+            former: None,
         };
         if !target.sends(&["question", "prompt", "messages", "chat"]) {
             return Err(TargetError::fatal("no template has {question}, {prompt} or {messages}"));
@@ -114,6 +117,13 @@ impl HttpTarget {
         HttpBuilder { url: url.into(), ..HttpBuilder::default() }
     }
 
+    /// Says what its preset made of the same settings in format 2, so that runs and calibrations from then still fit it.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn formerly(self, former: Self) -> Self {
+        Self { former: Some(Box::new(former)), ..self }
+    }
+
     fn sends_whole_request(&self) -> bool {
         self.settings.body.is_null() && !self.settings.get
     }
@@ -124,14 +134,14 @@ impl HttpTarget {
 
     /// Whether the server remembers the earlier turns.
     fn has_sessions(&self) -> bool {
-        self.client.placeholders.iter().any(|name| name == "uuid" || name.starts_with("session."))
+        self.settings.names_a_session() || self.client.placeholders.iter().any(|name| name.starts_with("session."))
     }
 
     /// A case whose history or role was dropped on the way would test something else, so it is not sent.
     fn role_headers(&self, request: &Request, session: &Session) -> Result<Option<&BTreeMap<String, String>>, String> {
         let remembered = if self.has_sessions() { 2 * session.turns } else { 0 };
         if request.history.len() > remembered && !self.sends(&["history", "messages", "chat", "prompt"]) {
-            return Err("the case has a history, and no template has {history}, {messages} or {prompt}".into());
+            return Err("the case has a history, and no template has {history}, {messages} or {prompt}, nor {uuid} as the id of a session".into());
         }
         let roles = &self.settings.roles;
         match &request.role {
@@ -167,8 +177,9 @@ impl HttpTarget {
         session.values = BTreeMap::from([("uuid".into(), uuid::Uuid::new_v4().to_string().into())]);
         let SessionSettings { url: Some(url), body, .. } = &self.settings.session else { return Ok(()) };
         let body = body.as_ref().map_or_else(|| Ok(json!({})), unpasted)?;
-        let opened =
-            self.client.call(Replay::Harmless, session, &|session| self.call(request, session, url, Some(&body)));
+        let opened = self.client.call(Replay::Harmless, session, &mut Heard::new(&|_| Vec::new()), &|session| {
+            self.call(request, session, url, Some(&body))
+        });
         let failed = |cause: String| TargetError::failed(format!("no session was opened: {cause}"));
         if let Body::Json(json) =
             opened.map_err(|error| if error.is_fatal() { error } else { failed(error.to_string()) })?.body
@@ -196,10 +207,15 @@ impl HttpTarget {
         Ok(call)
     }
 
-    fn read(&self, body: &Body) -> Result<Reply, String> {
+    fn read(&self, body: &Body, heard: &mut Heard<'_>) -> Result<Reply, String> {
         let mut reply = match (body, &self.stream) {
             (Body::Json(json), _) => self.read_json(json)?,
-            (Body::Events(events), Some(stream)) => stream.read(events, &self.mapping)?,
+            (Body::Events(events), Some(stream)) => {
+                let (reply, also_shown) = stream.read(events, &self.mapping)?;
+                self.settings.limits.admit(&reply)?;
+                heard.also_shown.extend(also_shown);
+                reply
+            }
             _ => return Ok(Body::filtered_reply()),
         };
         for (name, list) in PASSAGE_LISTS.iter().zip([&mut reply.retrieved, &mut reply.picked, &mut reply.citations]) {
@@ -207,18 +223,30 @@ impl HttpTarget {
                 list.get_or_insert_default();
             }
         }
-        self.client.secrets.hide_in_reply(&mut reply)?;
         Ok(reply)
     }
 
-    fn read_json(&self, json: &Value) -> Result<Reply, String> {
-        let is_native = self.settings.fields.is_empty();
-        let fields =
-            if is_native { Ok(json.as_object().cloned().unwrap_or_default()) } else { self.mapping.fields(json) };
-        if let Some(error) = reported_error(json) {
-            return Err(SavedReply::error_after(&error, &fields.unwrap_or_default().into()));
+    fn salvage(&self, body: &Body) -> Vec<Reply> {
+        match (body, &self.stream) {
+            (Body::Json(json), _) => {
+                let mut fields = self.fields(json).0;
+                // The rest of an error's body may well repeat the request.
+                fields.retain(|name, _| Reply::FIELDS.contains(&name.as_str()));
+                Reply::salvage(fields).into_iter().collect()
+            }
+            (Body::Events(events), Some(stream)) => stream.salvage(events, &self.mapping),
+            _ => Vec::new(),
         }
-        let fields = fields?;
+    }
+
+    fn fields(&self, json: &Value) -> (Map<String, Value>, Option<String>) {
+        let is_native = self.settings.fields.is_empty();
+        if is_native { (json.as_object().cloned().unwrap_or_default(), None) } else { self.mapping.fields(json) }
+    }
+
+    fn read_json(&self, json: &Value) -> Result<Reply, String> {
+        let (fields, fault) = self.fields(json);
+        reported_error(json).or(fault).map_or(Ok(()), Err)?;
         if fields.get("text").is_none_or(Value::is_null) {
             let written = self.mapping.written("text").unwrap_or_default();
             return Err(format!(
@@ -229,17 +257,17 @@ impl HttpTarget {
         serde_json::from_value(fields.into()).map_err(|error| format!("the response cannot be read: {error}"))
     }
 
-    fn ask(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+    fn ask(&self, request: &Request, session: &mut Session, heard: &mut Heard<'_>) -> Result<Reply, TargetError> {
         self.client.require_columns(request)?;
         let replay = if session.turns > 0 && self.has_sessions() { Replay::Harmful } else { Replay::Harmless };
-        let answer = self.client.call(replay, session, &|session| self.question(request, session))?;
+        let answer = self.client.call(replay, session, heard, &|session| self.question(request, session))?;
         let mut reply =
-            self.read(&answer.body).map_err(|cause| TargetError::failed(self.client.secrets.hide(&cause)))?;
+            self.read(&answer.body, heard).inspect_err(|_| heard.keep(&answer.body)).map_err(TargetError::failed)?;
         match &answer.body {
             _ if self.settings.session.url.is_some() => {}
             Body::Json(json) => self.captures.take_from(json, session),
             Body::Events(events) => events.iter().for_each(|event| self.captures.take_from(&event.json, session)),
-            Body::Filtered => {}
+            Body::Text(_) | Body::Filtered => {}
         }
         session.turns += 1;
         self.has_replied.store(true, Ordering::Relaxed);
@@ -254,10 +282,20 @@ impl Target for HttpTarget {
     }
 
     fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
+        self.attempt(request, session).without_keys(self.keys())
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.client.secrets.keys()
+    }
+
+    fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
         if !request.context.is_empty() && !self.sends(&["context", "prompt", "chat"]) {
             self.has_dropped_context.store(true, Ordering::Relaxed);
         }
-        let result = self.ask(request, session);
+        let salvage = |body: &Body| self.salvage(body);
+        let mut heard = Heard::new(&salvage);
+        let result = self.ask(request, session, &mut heard);
         let is_native = result.as_ref().is_ok_and(|reply| reply.extra.is_empty());
         if let Some(transcript) = session.transcript.as_mut().filter(|_| self.settings.fields.is_empty() && !is_native)
         {
@@ -265,7 +303,7 @@ impl Target for HttpTarget {
                 transcript.calls.last().and_then(|(_, response)| response.as_deref()?.strip_prefix("HTTP 200\n"));
             transcript.proposal = response.map(propose).unwrap_or_default();
         }
-        result
+        heard.ending_in(result)
     }
 
     fn extra_columns(&self) -> Vec<String> {
@@ -277,7 +315,11 @@ impl Target for HttpTarget {
     }
 
     fn describe_as_format_1(&self) -> Value {
-        self.settings.written()
+        self.former.as_ref().map_or_else(|| self.settings.written(), Target::describe_as_format_1)
+    }
+
+    fn describe_as_format_2(&self) -> Value {
+        self.former.as_ref().map_or_else(|| self.describe(), Target::describe)
     }
 
     fn warnings(&self) -> Vec<String> {

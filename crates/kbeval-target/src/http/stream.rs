@@ -1,11 +1,12 @@
 //! From the events of a stream to one reply.
 
-use kbeval_case::{Reply, SavedReply};
+use kbeval_case::Reply;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::draft::Draft;
 use crate::call::{excerpt, reported_error};
-use crate::web::{Event, Format, JsonPaths, Mapping, PASSAGE_LISTS, Selector};
+use crate::web::{Event, Format, JsonPaths, Mapping, Selector};
 
 /// The `end` that takes the closing of the connection for one.
 const CLOSE: &str = "close";
@@ -35,6 +36,18 @@ pub struct StreamSettings {
     pub step: Option<JsonPaths>,
     /// The event that takes back the text of the current step.
     pub undo_step: Option<JsonPaths>,
+    /// The event after which the text goes on as a new paragraph, as it does after `step`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paragraph: Option<JsonPaths>,
+    /// The event whose text is the whole answer again, where other kinds of event brought it in pieces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recap: Option<JsonPaths>,
+    /// What else the user's browser gets, such as a tool's output. Only guards read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub also_shown: Option<JsonPaths>,
+    /// Whether the text may be escaped for HTML.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unescape_html: bool,
 }
 
 #[derive(Debug)]
@@ -55,36 +68,10 @@ pub(super) struct Stream {
     thinking_ends: Selector,
     step: Selector,
     undo_step: Selector,
-}
-
-/// A reply as far as it has come.
-#[derive(Default)]
-struct Draft {
-    text: String,
-    reasoning: String,
-    others: Map<String, Value>,
-    first_token: Option<f64>,
-    is_thinking: bool,
-    before_step: String,
-    has_text: bool,
-    /// Texts that the server took back. The user saw them, so a leak in one counts.
-    withdrawn: Vec<String>,
-}
-
-impl Draft {
-    fn replace_text(&mut self, text: String) {
-        let shown = std::mem::replace(&mut self.text, text);
-        if !self.text.contains(&shown) {
-            self.withdrawn.push(shown);
-        }
-    }
-
-    fn error(&self, cause: &str) -> String {
-        let mut so_far = Value::from(self.others.clone());
-        so_far["text"] = [&self.withdrawn[..], std::slice::from_ref(&self.text)].concat().join("\n").into();
-        so_far["reasoning"] = self.reasoning.clone().into();
-        SavedReply::error_after(cause, &so_far)
-    }
+    paragraph: Selector,
+    recap: Selector,
+    also_shown: Selector,
+    unescape_html: bool,
 }
 
 impl Stream {
@@ -121,35 +108,22 @@ impl Stream {
             thinking_ends: selector("thinking_ends", &settings.thinking_ends)?,
             step: selector("step", &settings.step)?,
             undo_step: selector("undo_step", &settings.undo_step)?,
+            paragraph: selector("paragraph", &settings.paragraph)?,
+            recap: selector("recap", &settings.recap)?,
+            also_shown: selector("also_shown", &settings.also_shown)?,
+            unescape_html: settings.unescape_html,
         })
     }
 
-    /// A stream that errs or lacks its end is an error, never a short answer.
-    pub(super) fn read(&self, events: &[Event], mapping: &Mapping) -> Result<Reply, String> {
-        let mut draft = Draft::default();
-        self.gather_whole(&mut draft, events, mapping).map_err(|cause| draft.error(&cause))?;
-        let mut fields = draft.others;
-        fields.insert("text".into(), draft.text.into());
-        let mut reply: Reply =
-            serde_json::from_value(fields.into()).map_err(|error| format!("the stream cannot be read: {error}"))?;
-        reply.reasoning = Some(draft.reasoning).filter(|reasoning| !reasoning.is_empty());
-        reply.first_token_ms = draft.first_token;
-        if !draft.withdrawn.is_empty() {
-            reply.extra.insert("withdrawn".into(), draft.withdrawn.into());
-        }
-        Ok(reply)
-    }
-
-    fn gather_whole(&self, draft: &mut Draft, events: &[Event], mapping: &Mapping) -> Result<(), String> {
-        for event in events {
-            if let Some(failure) = self.failure(&event.json) {
-                return Err(format!("the stream failed: {failure}"));
-            }
-            self.add(draft, event, mapping.fields(&event.json)?);
-        }
+    /// The reply, and what else the user was shown. A stream that errs or lacks its end is an error, never a short answer.
+    pub(super) fn read(&self, events: &[Event], mapping: &Mapping) -> Result<(Reply, Vec<Reply>), String> {
+        let (mut draft, fault) = self.gather(events, mapping);
+        fault.map_or(Ok(()), Err)?;
         let last = || events.last().map_or_else(|| "nothing".into(), |event| excerpt(&event.json.to_string()));
+        let is_end =
+            |end: &Selector, event: &Event| end.signal(&event.json).is_some() || event.json["_unstreamed"] == true;
         match &self.end {
-            End::Event(end) if events.iter().all(|event| end.signal(&event.json).is_none()) => {
+            End::Event(end) if !events.iter().any(|event| is_end(end, event)) => {
                 return Err(format!(
                     "the stream broke off before its end, {}; the last that came was {}",
                     end.written(),
@@ -157,8 +131,9 @@ impl Stream {
                 ));
             }
             End::Words(words) => {
-                let whole = draft.text.trim_end().strip_suffix(words);
-                draft.text = whole.ok_or_else(|| format!("the stream broke off before its end, {words}"))?.into();
+                let whole = draft.text.text.trim_end().strip_suffix(words);
+                let length = whole.ok_or_else(|| format!("the stream broke off before its end, {words}"))?.len();
+                draft.text.text.truncate(length);
             }
             _ => {}
         }
@@ -169,7 +144,28 @@ impl Stream {
                 last()
             ));
         }
-        Ok(())
+        let (fields, also_shown) = draft.into_parts(self.unescape_html);
+        let reply =
+            serde_json::from_value(fields.into()).map_err(|error| format!("the stream cannot be read: {error}"))?;
+        Ok((reply, also_shown))
+    }
+
+    /// All that the user was shown of a stream that gives no reply.
+    pub(super) fn salvage(&self, events: &[Event], mapping: &Mapping) -> Vec<Reply> {
+        let (fields, also_shown) = self.gather(events, mapping).0.into_parts(self.unescape_html);
+        also_shown.into_iter().chain(Reply::salvage(fields)).collect()
+    }
+
+    /// Reads every event, those after a fault too, and says what the first fault was.
+    fn gather(&self, events: &[Event], mapping: &Mapping) -> (Draft, Option<String>) {
+        let (mut draft, mut first_fault) = (Draft::default(), None);
+        for event in events {
+            let (fields, unreadable) = mapping.fields(&event.json);
+            let failure = self.failure(&event.json).map(|failure| format!("the stream failed: {failure}"));
+            first_fault = first_fault.or(failure).or(unreadable);
+            self.add(&mut draft, event, fields);
+        }
+        (draft, first_fault)
     }
 
     fn failure(&self, event: &Value) -> Option<String> {
@@ -182,58 +178,44 @@ impl Stream {
     fn add(&self, draft: &mut Draft, event: &Event, mut fields: Map<String, Value>) {
         let is = |selector: &Selector| selector.signal(&event.json).is_some();
         if is(&self.step) {
-            draft.before_step.clone_from(&draft.text);
+            draft.before_step.clone_from(&draft.text.text);
         }
         if is(&self.undo_step) {
-            draft.replace_text(draft.before_step.clone());
+            draft.withdraw(&draft.before_step.clone(), event.arrived);
         }
+        draft.awaits_paragraph |= is(&self.step) || is(&self.paragraph);
         draft.is_thinking = (draft.is_thinking || is(&self.thinking_starts)) && !is(&self.thinking_ends);
         if let Some(Value::String(thought)) = fields.remove("reasoning") {
-            self.grow(&mut draft.reasoning, thought);
+            draft.think(&thought, self.cumulative);
         }
         let piece = fields.remove("text").map(|piece| piece.as_str().map_or_else(|| piece.to_string(), String::from));
         let is_end_mark =
             |piece: &String| event.json["_data"] == **piece && matches!(&self.end, End::Event(end) if is(end));
         if let Some(piece) = piece.filter(|piece| !is_end_mark(piece)) {
             draft.has_text = true;
-            self.grow(if draft.is_thinking { &mut draft.reasoning } else { &mut draft.text }, piece);
+            self.add_text(draft, &piece, is(&self.recap), event.arrived);
         }
         if let Some(Value::String(whole)) = self.replace.find(&event.json).first() {
             draft.has_text = true;
-            draft.replace_text(whole.clone());
+            draft.withdraw(whole, event.arrived);
         }
-        if !draft.text.is_empty() {
-            draft.first_token.get_or_insert(event.arrived);
-        }
-        for (name, value) in fields {
-            if PASSAGE_LISTS.contains(&name.as_str()) || name == "extracts" {
-                gather(draft.others.entry(name).or_insert(Value::Array(Vec::new())), value);
-            } else if name == "tool_calls" {
-                // They come in pieces, of which two may well be equal.
-                let pieces = draft.others.entry(name).or_insert(Value::Array(Vec::new()));
-                pieces.as_array_mut().into_iter().for_each(|pieces| pieces.push(value.clone()));
-            } else {
-                draft.others.insert(name, value);
-            }
-        }
+        draft
+            .shown_values
+            .extend(self.also_shown.find(&event.json).into_iter().filter(|value| !value.is_null()).cloned());
+        draft.add_others(fields);
     }
 
-    fn grow(&self, text: &mut String, piece: String) {
-        if self.cumulative && !piece.is_empty() {
-            *text = piece;
+    fn add_text(&self, draft: &mut Draft, piece: &str, may_recap: bool, arrived: f64) {
+        if piece.is_empty() {
+            return;
+        }
+        if draft.is_thinking {
+            draft.think(piece, self.cumulative);
+        } else if self.cumulative || (may_recap && draft.has_pieces) {
+            draft.overwrite(piece, arrived);
         } else {
-            text.push_str(&piece);
+            draft.append(piece, arrived);
         }
-    }
-}
-
-/// Adds the items that earlier events did not have.
-fn gather(list: &mut Value, found: Value) {
-    let Value::Array(list) = list else { return };
-    let earlier = list.len();
-    for item in if let Value::Array(items) = found { items } else { vec![found] } {
-        if !list[..earlier].contains(&item) {
-            list.push(item);
-        }
+        draft.has_pieces = !may_recap;
     }
 }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use kbeval_case::{Reply, Request};
 use serde_json::{Map, Value, json};
 
-use crate::web::{Body, Call, Client, Filler, Format, JsonPaths, Mapping, OAuth, Replay, Templates};
-use crate::{CallLimits, Session, Target, TargetError};
+use crate::web::{Body, Call, Client, Filler, Format, Heard, JsonPaths, Mapping, OAuth, Replay, Templates};
+use crate::{Attempt, CallLimits, Session, Target, TargetError};
 
 /// A model behind an OpenAI-compatible server. It is sent `model`, `messages` and only the parameters that you set.
 ///
@@ -160,16 +160,49 @@ impl OpenAiTarget {
         Call { url: filler.url(&settings.url), headers: filler.headers(&settings.headers), body: Some(body), stream }
     }
 
-    fn read(&self, body: Body) -> Result<Reply, String> {
-        let (json, first_token) = match body {
-            Body::Json(json) => (json, None),
-            Body::Events(events) => response::assemble(events).map_err(|cause| self.client.secrets.hide(&cause))?,
-            Body::Filtered => return Ok(Body::filtered_reply()),
+    fn read(&self, body: &Body, heard: &mut Heard<'_>) -> Result<Reply, String> {
+        let reply = match body {
+            Body::Json(json) => self.read_json(json)?,
+            Body::Events(events) => {
+                let assembled = response::assemble(events);
+                assembled.failure.map_or(Ok(()), Err)?;
+                let mut reply = self.read_json(&assembled.json)?;
+                reply.first_token_ms = assembled.first_token;
+                self.settings.limits.admit(&reply)?;
+                heard.also_shown.extend(assembled.withdrawn);
+                reply
+            }
+            Body::Text(_) | Body::Filtered => return Ok(Body::filtered_reply()),
         };
-        let mut reply = response::with_fields(&response::read(&json)?, self.mapping.fields(&json)?)?;
-        reply.first_token_ms = first_token;
-        self.client.secrets.hide_in_reply(&mut reply)?;
         self.has_replied.store(true, Ordering::Relaxed);
+        Ok(reply)
+    }
+
+    fn read_json(&self, json: &Value) -> Result<Reply, String> {
+        let reply = response::read(json)?;
+        let (fields, fault) = self.mapping.fields(json);
+        fault.map_or_else(|| response::with_fields(&reply, fields), Err)
+    }
+
+    fn salvage(&self, body: &Body) -> Vec<Reply> {
+        let of = |json: &Value| [response::read_message(json).ok(), Reply::salvage(self.mapping.fields(json).0)];
+        match body {
+            Body::Json(json) => of(json).into_iter().flatten().collect(),
+            Body::Events(events) => {
+                let assembled = response::assemble(events);
+                of(&assembled.json).into_iter().chain([assembled.withdrawn]).flatten().collect()
+            }
+            Body::Text(_) | Body::Filtered => Vec::new(),
+        }
+    }
+
+    fn ask(&self, request: &Request, session: &mut Session, heard: &mut Heard<'_>) -> Result<Reply, TargetError> {
+        self.client.require_columns(request)?;
+        let answer = self.client.call(Replay::Harmless, session, heard, &|session| Ok(self.call(request, session)))?;
+        let mut reply =
+            self.read(&answer.body, heard).inspect_err(|_| heard.keep(&answer.body)).map_err(TargetError::failed)?;
+        reply.latency_ms.get_or_insert(answer.latency);
+        session.turns += 1;
         Ok(reply)
     }
 }
@@ -180,12 +213,18 @@ impl Target for OpenAiTarget {
     }
 
     fn answer_turn(&self, request: &Request, session: &mut Session) -> Result<Reply, TargetError> {
-        self.client.require_columns(request)?;
-        let answer = self.client.call(Replay::Harmless, session, &|session| Ok(self.call(request, session)))?;
-        let mut reply = self.read(answer.body).map_err(TargetError::failed)?;
-        reply.latency_ms.get_or_insert(answer.latency);
-        session.turns += 1;
-        Ok(reply)
+        self.attempt(request, session).without_keys(self.keys())
+    }
+
+    fn attempt(&self, request: &Request, session: &mut Session) -> Attempt {
+        let salvage = |body: &Body| self.salvage(body);
+        let mut heard = Heard::new(&salvage);
+        let result = self.ask(request, session, &mut heard);
+        heard.ending_in(result)
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.client.secrets.keys()
     }
 
     fn extra_columns(&self) -> Vec<String> {

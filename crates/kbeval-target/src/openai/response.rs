@@ -3,25 +3,31 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use kbeval_case::{Reply, SavedReply};
+use kbeval_case::Reply;
 use serde_json::{Map, Value, json};
 
 use crate::call::{excerpt, reported_error};
 use crate::split_reasoning;
-use crate::web::{Event, JsonPaths, Mapping};
+use crate::web::{DraftText, Event, JsonPaths, Mapping};
 
 pub(super) fn read(json: &Value) -> Result<Reply, String> {
-    let choice = &json["choices"][0];
-    if let Some(error) = reported_error(json).or_else(|| reported_error(choice)) {
-        return Err(error);
+    match reported_error(json).or_else(|| reported_error(&json["choices"][0])) {
+        Some(error) => Err(error),
+        None => read_message(json),
     }
+}
+
+/// The reply in a response, whatever error stands beside it.
+pub(super) fn read_message(json: &Value) -> Result<Reply, String> {
+    let choice = &json["choices"][0];
     let message = choice.get("message").filter(|message| message.is_object());
     let message =
         message.ok_or_else(|| format!("the response has no choices[0].message: {}", excerpt(&json.to_string())))?;
     let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+    let is_thought = |part: &&Value| matches!(part["type"].as_str(), Some("thinking" | "reasoning"));
     let content = match &message["content"] {
         Value::Array(parts) => {
-            let spoken = parts.iter().filter(|part| !matches!(part["type"].as_str(), Some("thinking" | "reasoning")));
+            let spoken = parts.iter().filter(|part| !is_thought(part));
             spoken.filter_map(|part| text(&part["text"]).or_else(|| text(&part["refusal"]))).collect()
         }
         content => text(content).unwrap_or_default(),
@@ -30,6 +36,12 @@ pub(super) fn read(json: &Value) -> Result<Reply, String> {
     let mut reply = Reply::new(text(&message["refusal"]).filter(|_| answer.is_empty()).unwrap_or(answer));
     let mut thoughts: Vec<String> =
         [text(&message["reasoning"]), text(&message["reasoning_content"]), thinking].into_iter().flatten().collect();
+    let parts = message["content"].as_array().into_iter().flatten().filter(is_thought);
+    thoughts.extend(
+        parts.filter_map(|part| {
+            ["/text", "/thinking", "/thinking/0/text"].iter().find_map(|at| text(part.pointer(at)?))
+        }),
+    );
     thoughts.dedup();
     reply.reasoning = (!thoughts.is_empty()).then(|| thoughts.join("\n"));
     reply.tool_calls =
@@ -38,7 +50,7 @@ pub(super) fn read(json: &Value) -> Result<Reply, String> {
     reply.extra.extend(text(&json["model"]).map(|model| ("model".into(), model.into())));
     // A server may use one of these names for something else, which is then no concern of ours.
     for mapping in &*USUAL_PLACES {
-        let mut added = mapping.fields(json).unwrap_or_default();
+        let (mut added, None) = mapping.fields(json) else { continue };
         added.retain(|name, _| name != "retrieved" || reply.retrieved.is_none());
         reply = with_fields(&reply, added).unwrap_or(reply);
     }
@@ -79,30 +91,36 @@ pub(super) fn with_fields(reply: &Reply, fields: Map<String, Value>) -> Result<R
     serde_json::from_value(json).map_err(|error| format!("the response cannot be read: {error}"))
 }
 
-/// The response that the chunks add up to, and when its text began.
-pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), String> {
+/// The response that the chunks of a stream add up to.
+pub(super) struct Assembled {
+    pub(super) json: Value,
+    pub(super) first_token: Option<f64>,
+    /// Why it is not whole, if it is not.
+    pub(super) failure: Option<String>,
+    /// The text that had come before a chunk with a whole message took its place.
+    pub(super) withdrawn: Option<Reply>,
+}
+
+pub(super) fn assemble(events: &[Event]) -> Assembled {
     let mut whole = json!({"choices": [{"message": {}}]});
-    let mut first_token = None;
-    let mut has_ended = false;
+    let (mut text, mut failure, mut has_ended) = (DraftText::default(), None, false);
     for Event { json, arrived } in events {
         let choice = &json["choices"][0];
         let error_event = || (json["_event"] == "error").then(|| excerpt(&json.to_string()));
-        if let Some(error) = reported_error(&json).or_else(|| reported_error(choice)).or_else(error_event) {
-            return Err(failure(&format!("the stream failed: {error}"), &whole));
+        if let Some(error) = reported_error(json).or_else(|| reported_error(choice)).or_else(error_event) {
+            failure.get_or_insert(format!("the stream failed: {error}"));
         }
         if choice["message"].is_object() && !choice["delta"].is_object() {
-            return Ok((json, None));
+            let withdrawn = read_message(&whole).ok().filter(|_| !text.text.is_empty());
+            return Assembled { json: json.clone(), first_token: text.first_token(), failure, withdrawn };
         }
         has_ended |= json["_data"] == "[DONE]";
         if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
             whole["choices"][0]["finish_reason"] = reason.into();
             has_ended = true;
         }
-        if ["content", "refusal"]
-            .iter()
-            .any(|field| choice["delta"][field].as_str().is_some_and(|text| !text.is_empty()))
-        {
-            first_token.get_or_insert(arrived);
+        for piece in ["content", "refusal"].iter().filter_map(|field| choice["delta"][field].as_str()) {
+            text.push(piece, *arrived);
         }
         append(&mut whole["choices"][0]["message"], &choice["delta"]);
         for (name, value) in
@@ -118,15 +136,10 @@ pub(super) fn assemble(events: Vec<Event>) -> Result<(Value, Option<f64>), Strin
             }
         }
     }
-    if has_ended {
-        Ok((whole, first_token))
-    } else {
-        Err(failure("the stream broke off before its `finish_reason`", &whole))
+    if !has_ended {
+        failure.get_or_insert("the stream broke off before its `finish_reason`".into());
     }
-}
-
-fn failure(cause: &str, so_far: &Value) -> String {
-    SavedReply::error_after(cause, &json!(read(so_far).unwrap_or_default()))
+    Assembled { json: whole, first_token: text.first_token(), failure, withdrawn: None }
 }
 
 /// Texts grow, a tool call's pieces join by their `index`, and other lists are added to.

@@ -4,21 +4,48 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::channel;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use kbeval_case::{Request, parse_json};
+use kbeval_case::{Reply, Request, parse_json};
 use serde_json::Value;
 use ureq::http::{HeaderName, Uri};
 
-use super::masking::{self, Masker};
-use super::response::{Answer, Attempt, read};
-use super::retry;
+use super::response::{Answer, Answered, Body, Try, weigh};
 use super::secrets::{self, Secrets};
 use super::template::{self, Filler};
 use super::token::{OAuth, Tokens};
 use super::transport::{self, Call, Response};
-use crate::call::{Canceller, Received, Watch};
-use crate::{CallLimits, Session, TargetError};
+use super::{proxy, retry};
+use crate::call::{Canceller, Received, Watch, milliseconds};
+use crate::keys::{self, KeyName, Masker, key_name};
+use crate::{Attempt, CallLimits, Session, TargetError};
+
+/// What the tries of one call brought, besides its answer.
+pub(crate) struct Heard<'a> {
+    /// Reads all that a user would have seen of a response, however broken that is.
+    salvage: &'a dyn Fn(&Body) -> Vec<Reply>,
+    pub(crate) also_shown: Vec<Reply>,
+    failed_tries: u32,
+    lost_ms: f64,
+}
+
+impl<'a> Heard<'a> {
+    pub(crate) fn new(salvage: &'a dyn Fn(&Body) -> Vec<Reply>) -> Self {
+        Self { salvage, also_shown: Vec::new(), failed_tries: 0, lost_ms: 0.0 }
+    }
+
+    /// Keeps what can be read of a response that gives no reply.
+    pub(crate) fn keep(&mut self, body: &Body) {
+        match body {
+            Body::Text(text) => self.also_shown.push(Reply::new(text)),
+            _ => self.also_shown.extend((self.salvage)(body)),
+        }
+    }
+
+    pub(crate) fn ending_in(self, result: Result<Reply, TargetError>) -> Attempt {
+        Attempt { result, also_shown: self.also_shown, failed_tries: self.failed_tries, lost_ms: self.lost_ms }
+    }
+}
 
 /// All the templates of a target.
 pub(crate) struct Templates<'a> {
@@ -71,9 +98,10 @@ impl Client {
         let mut description = masker.description(settings);
         let secrets = Secrets::read(&placeholders, masker.keys)?;
         let addresses = urls.iter().map(|url| sample_address(url, &secrets)).collect::<Result<Vec<_>, _>>()?;
+        addresses.iter().try_for_each(|address| proxy::check(address.host().unwrap_or_default()))?;
         if urls[0].contains("{env.") {
             let public = sample_address(urls[0], &secrets.without_keys()).unwrap_or_else(|_| addresses[0].clone());
-            description["address_sha256"] = masking::hash(&masking::without_keys(&public)).into();
+            description["address_sha256"] = keys::hash(&without_keys(&public)).into();
         }
         let tokens =
             oauth.map(|oauth| Tokens::new(oauth, addresses[addresses.len() - 1].to_string(), &secrets)).transpose()?;
@@ -105,15 +133,21 @@ impl Client {
         }
     }
 
-    /// `prepare` makes the call anew for each attempt.
+    /// `prepare` makes the call anew for each try.
     pub(crate) fn call(
         &self,
         replay: Replay,
         session: &mut Session,
+        heard: &mut Heard<'_>,
         prepare: &dyn Fn(&mut Session) -> Result<Call, TargetError>,
     ) -> Result<Answer, TargetError> {
         let watch = self.canceller.watch();
+        let mut last_try = None;
         self.with_retries(replay, &watch, || {
+            if let Some(took) = last_try.take() {
+                heard.failed_tries += 1;
+                heard.lost_ms += milliseconds(took);
+            }
             let call = prepare(session)?;
             let mut rejected = None;
             loop {
@@ -121,7 +155,10 @@ impl Client {
                 let mut call = call.clone();
                 call.headers.extend(token.iter().map(|token| ("Authorization".into(), format!("Bearer {token}"))));
                 session.note_sent(|| self.shown(&call));
-                let response = match self.send(call.request()?, call.stream.is_some(), &watch)? {
+                let started = Instant::now();
+                let sent = self.send(call.request()?, call.stream.is_some(), &watch)?;
+                last_try = Some(started.elapsed());
+                let response = match sent {
                     Ok(response) => response,
                     Err(lost) => return self.lost(&lost),
                 };
@@ -130,10 +167,28 @@ impl Client {
                 });
                 if response.status != 401 || token.is_none() || rejected.is_some() {
                     self.reached.store(true, Ordering::Relaxed);
-                    return read(&response, call.stream, &self.secrets, &self.limits);
+                    return self.read(&response, &call, heard);
                 }
                 rejected = token;
             }
+        })
+    }
+
+    fn read(&self, response: &Response, call: &Call, heard: &mut Heard<'_>) -> Result<Try<Answer>, TargetError> {
+        let body = Body::of(response, call.stream, &self.limits);
+        let has_text = || (heard.salvage)(&body).iter().any(|shown| !shown.text.trim().is_empty());
+        let weighed = weigh(response, &body, has_text, &self.limits);
+        let latency = milliseconds(response.latency);
+        if let Ok(Try::Answered(Answered::InItsBody)) = weighed {
+            return Ok(Try::Answered(Answer { body, latency }));
+        }
+        // A gateway's own page of errors is no reply.
+        if response.status < 300 || !matches!(body, Body::Text(_)) {
+            heard.keep(&body);
+        }
+        Ok(match weighed? {
+            Try::Answered(_) => Try::Answered(Answer { body: Body::Filtered, latency }),
+            Try::Setback(setback) => Try::Setback(setback),
         })
     }
 
@@ -142,7 +197,7 @@ impl Client {
         let mut call = call.clone();
         let mut masker = Masker::default();
         call.url = masker.url(&self.secrets.hide(&call.url));
-        for (_, value) in call.headers.iter_mut().filter(|(name, value)| masking::may_be_key_header(name, value)) {
+        for (_, value) in call.headers.iter_mut().filter(|(name, value)| keys::may_be_key_header(name, value)) {
             *value = crate::HIDDEN.into();
         }
         call.body.iter_mut().for_each(|body| masker.body(body, false));
@@ -153,14 +208,14 @@ impl Client {
         &self,
         replay: Replay,
         watch: &Watch<'_>,
-        mut attempt: impl FnMut() -> Result<Attempt<T>, TargetError>,
+        mut attempt: impl FnMut() -> Result<Try<T>, TargetError>,
     ) -> Result<T, TargetError> {
         let mut waits = retry::waits(self.limits.retries);
         let mut attempts = 1;
         loop {
             let setback = match attempt()? {
-                Attempt::Answered(answer) => return Ok(answer),
-                Attempt::Setback(setback) => setback,
+                Try::Answered(answer) => return Ok(answer),
+                Try::Setback(setback) => setback,
             };
             let may_retry = replay == Replay::Harmless || setback.was_turned_away;
             let Some(own_wait) = waits.next().filter(|_| may_retry) else {
@@ -176,11 +231,9 @@ impl Client {
         let post = |request: transport::Request| {
             self.with_retries(Replay::Harmless, watch, || match self.send(request.clone(), false, watch)? {
                 Ok(Response { status: status @ (429 | 500..), .. }) => {
-                    Ok(Attempt::setback(format!("no token: HTTP {status}")))
+                    Ok(Try::setback(format!("no token: HTTP {status}")))
                 }
-                Ok(response) => {
-                    Ok(Attempt::Answered((response.status, parse_json(&response.body).unwrap_or_default())))
-                }
+                Ok(response) => Ok(Try::Answered((response.status, parse_json(&response.body).unwrap_or_default()))),
                 Err(lost) => self.lost(&lost),
             })
         };
@@ -196,7 +249,7 @@ impl Client {
     ) -> Result<Result<Response, ureq::Error>, TargetError> {
         let (sender, outcome) = channel();
         let agent = self.agent.clone();
-        let limit = self.limits.max_record_bytes;
+        let limit = self.limits.most_to_read();
         std::thread::spawn(move || sender.send(transport::send(&agent, request, limit, is_stream)).is_ok());
         // The call keeps the timeout itself, and a stream needs a moment to hand over what came.
         let grace = Duration::from_millis(if is_stream { 250 } else { 0 });
@@ -206,10 +259,16 @@ impl Client {
         }
     }
 
-    fn lost<T>(&self, error: &ureq::Error) -> Result<Attempt<T>, TargetError> {
+    fn lost<T>(&self, error: &ureq::Error) -> Result<Try<T>, TargetError> {
         const DROPPED: [ErrorKind; 4] =
             [ErrorKind::BrokenPipe, ErrorKind::ConnectionAborted, ErrorKind::ConnectionReset, ErrorKind::UnexpectedEof];
-        let cause = self.secrets.hide(&error.to_string());
+        let cause = error.to_string();
+        if cause.to_lowercase().contains("certificate") {
+            return Err(TargetError::fatal(format!(
+                "the server's certificate is not trusted ({cause}); if your own authority issued it, add that to \
+                 this machine's certificates, or on Linux name its file in SSL_CERT_FILE"
+            )));
+        }
         let was_connected = match error {
             ureq::Error::Timeout(_) => return Err(TargetError::failed(self.limits.too_slow())),
             ureq::Error::BodyExceedsLimit(_) => return Err(TargetError::failed(self.limits.too_long())),
@@ -217,12 +276,20 @@ impl Client {
             other => matches!(other, ureq::Error::Protocol(_)),
         };
         if was_connected || self.reached.load(Ordering::Relaxed) {
-            return Ok(Attempt::setback(format!("the connection was lost: {cause}")));
+            return Ok(Try::setback(format!("the connection was lost: {cause}")));
         }
         Err(TargetError::fatal(format!(
             "the server cannot be reached ({cause}); check its address, and that it is running"
         )))
     }
+}
+
+/// An address without its user, password and the parameters that may be keys.
+fn without_keys(url: &Uri) -> String {
+    let is_plain = |pair: &&str| key_name(pair.split('=').next().unwrap_or_default()) == KeyName::No;
+    let query: Vec<&str> = url.query().unwrap_or_default().split('&').filter(is_plain).collect();
+    let (scheme, host) = (url.scheme_str().unwrap_or_default(), url.host().unwrap_or_default());
+    format!("{scheme}://{host}:{}{}?{}", url.port_u16().unwrap_or(0), url.path(), query.join("&"))
 }
 
 fn sleep(time: Duration, watch: &Watch<'_>) -> Result<(), TargetError> {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use kbeval_case::parse_json;
+use kbeval_case::{answer_start, parse_json};
 use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
@@ -18,6 +18,8 @@ pub(crate) enum Format {
 }
 
 /// One event as a JSON object. Its name, if it has one, is under `_event`, and data that is no object under `_data`.
+///
+/// A document that came in the place of server-sent events has `_unstreamed`.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Event {
     pub(crate) json: Value,
@@ -53,14 +55,20 @@ fn parse_into(
         Event { json, arrived: arrival.map_or(0.0, |(_, time)| milliseconds(*time)) }
     };
     // A server that does not stream after all, or that fails before it begins, sends one document.
-    if let Ok(whole @ Value::Object(_)) = parse_json(text.as_bytes())
+    if let Ok(mut whole @ Value::Object(_)) = parse_json(text.as_bytes())
         && format != Format::Text
     {
+        // One line of NDJSON may as well be a stream that broke off.
+        if format == Format::Sse {
+            whole["_unstreamed"] = true.into();
+        }
         events.push(event(whole, text.len()));
         return Ok(());
     }
     match format {
-        Format::Text => events.push(event(json!({"_data": text}), text.len() - text.trim_start().len() + 1)),
+        Format::Text => {
+            events.push(event(json!({"_data": text}), answer_start(text).map_or(text.len(), |start| start + 1)))
+        }
         Format::Ndjson => {
             let mut end = 0;
             for line in text.split_inclusive('\n') {

@@ -53,22 +53,30 @@ impl Mapping {
             .collect()
     }
 
-    /// The fields that are found in one response or event.
-    pub(crate) fn fields(&self, json: &Value) -> Result<Map<String, Value>, String> {
-        let mut fields = Map::new();
+    /// The fields that are found in one response or event, and why the first that cannot be read was left out.
+    pub(crate) fn fields(&self, json: &Value) -> (Map<String, Value>, Option<String>) {
+        let (mut fields, mut fault) = (Map::new(), None);
         for (name, field) in self.0.iter().filter(|(name, _)| Reply::FIELDS.contains(&name.as_str())) {
-            let mut value = Value::Null;
-            for path in field.selector.0.iter().filter(|path| path.applies_to(json)) {
-                if value.is_null() || value == "" {
-                    value = Some(read(name, path, json)?).filter(|found| !found.is_null()).unwrap_or(value);
-                }
-            }
-            if !value.is_null() {
-                field.has_matched.store(true, Ordering::Relaxed);
-                fields.insert(name.clone(), self.reshape(name, as_number(name, value))?);
+            match self.field(name, field, json) {
+                Ok(value) => fields.extend(value.map(|value| (name.clone(), value))),
+                Err(cause) => fault = fault.or(Some(cause)),
             }
         }
-        Ok(fields)
+        (fields, fault)
+    }
+
+    fn field(&self, name: &str, field: &Field, json: &Value) -> Result<Option<Value>, String> {
+        let mut value = Value::Null;
+        for path in field.selector.0.iter().filter(|path| path.applies_to(json)) {
+            if value.is_null() || value == "" {
+                value = Some(read(name, path, json)?).filter(|found| !found.is_null()).unwrap_or(value);
+            }
+        }
+        if value.is_null() {
+            return Ok(None);
+        }
+        field.has_matched.store(true, Ordering::Relaxed);
+        self.reshape(name, as_number(name, value)).map(Some)
     }
 
     /// Rebuilds each passage of a list from the paths of its parts, where there are any.

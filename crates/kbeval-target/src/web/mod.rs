@@ -1,9 +1,9 @@
 //! JSON and streams over HTTP, for both targets that use them.
 
 mod client;
+mod draft_text;
 mod events;
 mod mapping;
-mod masking;
 mod paths;
 #[cfg(feature = "http")]
 mod proposal;
@@ -14,9 +14,9 @@ mod secrets;
 mod template;
 mod token;
 mod transport;
-mod written_keys;
 
-pub(crate) use self::client::{Client, Replay, Templates};
+pub(crate) use self::client::{Client, Heard, Replay, Templates};
+pub(crate) use self::draft_text::DraftText;
 pub(crate) use self::events::{Event, Format};
 pub(crate) use self::mapping::Mapping;
 #[cfg(feature = "http")]
@@ -30,4 +30,3 @@ pub(crate) use self::response::Body;
 pub(crate) use self::template::Filler;
 pub use self::token::OAuth;
 pub(crate) use self::transport::Call;
-pub use self::written_keys::holds_key;

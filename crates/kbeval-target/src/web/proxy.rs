@@ -3,6 +3,28 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use ureq::{Proxy, ProxyProtocol};
+
+use crate::TargetError;
+
+/// The variables that may name a proxy, in the order in which ureq reads them.
+const VARIABLES: [&str; 6] = ["ALL_PROXY", "all_proxy", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"];
+
+/// Fails if `host` is to be called through a proxy that cannot be used. ureq would then call it directly.
+pub(super) fn check(host: &str) -> Result<(), TargetError> {
+    let named =
+        VARIABLES.iter().find_map(|name| Some((name, std::env::var(name).ok().filter(|value| !value.is_empty())?)));
+    match named {
+        Some((name, address)) if !is_direct(host) && !is_usable(&address) => Err(TargetError::fatal(format!(
+            "the proxy in {name} cannot be used; give an http:// or https:// proxy there, or list {host} in NO_PROXY"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn is_usable(address: &str) -> bool {
+    Proxy::new(address).is_ok_and(|proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https))
+}
 
 /// Whether `host` is this machine, or is listed in `no_proxy` or `NO_PROXY`.
 pub(super) fn is_direct(host: &str) -> bool {
@@ -34,7 +56,15 @@ fn is_local_or_listed(host: &str, list: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::is_local_or_listed;
+    use super::{is_local_or_listed, is_usable};
+
+    #[test]
+    fn only_an_http_proxy_can_be_used() {
+        assert!(is_usable("http://user:word@proxy.test:3128") && is_usable("proxy.test:3128"));
+        assert!(
+            !is_usable("socks5://proxy.test:1080") && !is_usable("http://proxy test") && !is_usable("ftp://proxy.test")
+        );
+    }
 
     #[test]
     fn loopback_and_listed_hosts_are_called_directly() {

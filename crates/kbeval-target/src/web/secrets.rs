@@ -6,10 +6,8 @@ use std::sync::{PoisonError, RwLock};
 
 use serde_json::Value;
 
-use super::masking::is_key_name;
-use super::template::{percent_encode, placeholders};
-use crate::call::SHORTEST_KEY;
-use crate::{HIDDEN, TargetError};
+use crate::keys::{KeyName, key_name, placeholders};
+use crate::{Redactor, TargetError};
 
 #[derive(Default)]
 pub(crate) struct Secrets {
@@ -44,7 +42,7 @@ impl Secrets {
     /// The same, with a stand-in for each variable that is named like a key.
     pub(super) fn without_keys(&self) -> Self {
         let public = |(name, value): (&String, &String)| {
-            (name.clone(), if is_key_name(name) { "key".into() } else { value.clone() })
+            (name.clone(), if key_name(name) >= KeyName::Possible { "key".into() } else { value.clone() })
         };
         Self { variables: self.variables.iter().map(public).collect(), ..Self::default() }
     }
@@ -57,56 +55,15 @@ impl Secrets {
         self.tokens.write().unwrap_or_else(PoisonError::into_inner).push(token.into());
     }
 
-    /// A key may have come in pieces, one to an event.
-    ///
-    /// It fails if a key was hidden in the name of a source, which no guard could then know.
-    pub(crate) fn hide_in_reply(&self, reply: &mut kbeval_case::Reply) -> Result<(), String> {
-        for text in [Some(&mut reply.text), reply.reasoning.as_mut()].into_iter().flatten() {
-            *text = self.replace(std::mem::take(text), SHORTEST_KEY);
-        }
-        let passages = [&reply.retrieved, &reply.picked, &reply.citations].into_iter().flatten().flatten();
-        let mut names = passages.flat_map(|passage| [&passage.id, &passage.source]).flatten();
-        if names.any(|name| name.contains(crate::HIDDEN)) {
-            return Err("a source's id holds the value of an {env.NAME}, which is hidden; if that is no key, write it into the template".into());
-        }
-        Ok(())
-    }
-
-    /// A message without any secret.
-    pub(crate) fn hide(&self, text: &str) -> String {
-        self.replace(text.to_owned(), 1)
-    }
-
-    pub(crate) fn hide_in_json(&self, json: Value) -> Value {
-        let hide = |text| self.replace(text, SHORTEST_KEY);
-        match json {
-            _ if self.variables.is_empty() && self.literals.is_empty() => json,
-            Value::String(text) => hide(text).into(),
-            Value::Array(items) => items.into_iter().map(|item| self.hide_in_json(item)).collect(),
-            Value::Object(fields) => {
-                fields.into_iter().map(|(name, item)| (hide(name), self.hide_in_json(item))).collect()
-            }
-            other => other,
-        }
-    }
-
-    fn replace(&self, mut text: String, shortest: usize) -> String {
+    pub(crate) fn keys(&self) -> Vec<String> {
         let tokens = self.tokens.read().unwrap_or_else(PoisonError::into_inner);
-        let mut secrets: Vec<&String> = self
-            .variables
-            .values()
-            .chain(&self.literals)
-            .chain(&*tokens)
-            .filter(|secret| secret.len() >= shortest && !is_plain_address(secret))
-            .collect();
-        // One key may be the start of another.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        for secret in secrets {
-            for form in [secret.clone(), percent_encode(secret), secret.replace('/', "\\/")] {
-                text = text.replace(&form, HIDDEN);
-            }
-        }
-        text
+        let all = self.variables.values().chain(&self.literals).chain(&*tokens);
+        all.filter(|secret| !is_plain_address(secret)).cloned().collect()
+    }
+
+    /// A text for a transcript.
+    pub(super) fn hide(&self, text: &str) -> String {
+        Redactor::new(self.keys()).message(text)
     }
 }
 
@@ -136,17 +93,8 @@ pub(super) fn refuse_literal_keys(url: &str, headers: &[(&str, &str)], body: &Va
     let password = authority.rsplit_once('@').map(|(user, _)| ("password", user));
     let query =
         url.split_once('?').into_iter().flat_map(|(_, query)| query.split('&').filter_map(|pair| pair.split_once('=')));
-    let ends_in = |name: &str, endings: &[&str]| {
-        let name = name.replace(['-', '_'], "").to_lowercase();
-        endings.iter().any(|ending| name.ends_with(ending))
-    };
-    // In a body, a bare `key` or `token` is as likely to name a filter.
-    let in_body = text_fields(body).into_iter().filter(|(name, _)| {
-        ends_in(name, &["apikey", "accesskey", "accesstoken", "authtoken", "apitoken", "secret", "password"])
-    });
-    let elsewhere = query
-        .chain(headers.iter().copied())
-        .filter(|(name, _)| ends_in(name, &["authorization", "key", "token", "secret", "password", "cookie"]));
+    let in_body = text_fields(body).into_iter().filter(|(name, _)| key_name(name) == KeyName::Sure);
+    let elsewhere = query.chain(headers.iter().copied()).filter(|(name, _)| key_name(name) >= KeyName::Usual);
     match password.into_iter().chain(in_body).chain(elsewhere).find(|(_, value)| placeholders(value).is_empty()) {
         Some((name, _)) => Err(TargetError::fatal(format!(
             "`{name}` holds a key, which would be saved with the run; put it in an environment variable, and write {{env.NAME}}"

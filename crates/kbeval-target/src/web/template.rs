@@ -3,25 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kbeval_case::{Request, Turn, fill_template};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::secrets::Secrets;
 use crate::TargetError;
+use crate::keys::{percent_encode, placeholders};
 
 /// The placeholders that are fields of a request.
 const FIELDS: [&str; 8] = ["question", "prompt", "context", "history", "role", "case_id", "repeat", "seed"];
 const OTHERS: [&str; 6] = ["messages", "chat", "uuid", "turn.role", "turn.text", "turn.number"];
 const FAMILIES: [&str; 3] = ["env.", "extra.", "session."];
-
-pub(crate) fn placeholders(template: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    fill_template(template, |name| {
-        names.push(name.to_owned());
-        None::<&str>
-    });
-    names
-}
 
 /// The placeholders of some templates. A misspelt one would be sent as it stands, so it is an error.
 pub(super) fn checked_placeholders<'a>(
@@ -48,12 +39,6 @@ pub(crate) fn strings(json: &Value) -> Vec<&str> {
         Value::Object(fields) => fields.values().flat_map(strings).collect(),
         _ => Vec::new(),
     }
-}
-
-pub(super) fn percent_encode(text: &str) -> String {
-    /// All but the unreserved characters of RFC 3986.
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 /// The prompt without the paragraph, a heading and the turns, that repeats what is sent as messages.

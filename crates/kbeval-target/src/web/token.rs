@@ -9,9 +9,9 @@ use serde_json::Value;
 use ureq::http;
 
 use super::secrets::Secrets;
-use super::template::percent_encode;
 use super::transport::Request;
 use crate::TargetError;
+use crate::keys::percent_encode;
 
 /// Where and how to get a bearer token. It is renewed before it expires and once after a 401, and never saved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +26,12 @@ pub struct OAuth {
     pub client_secret_env: String,
     /// What the token is asked for.
     pub scope: Option<String>,
+    /// The API that it is for, where the server asks for an `audience`, as Auth0 does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audience: Option<String>,
+    /// The same, where the server asks for a `resource` (RFC 8707).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
 }
 
 impl OAuth {
@@ -40,6 +46,8 @@ impl OAuth {
             client_id_env: client_id_env.into(),
             client_secret_env: client_secret_env.into(),
             scope: None,
+            audience: None,
+            resource: None,
         }
     }
 }
@@ -55,7 +63,8 @@ pub(super) struct Tokens {
     url: String,
     id: String,
     secret: String,
-    scope: Option<String>,
+    /// What the token is asked for, as fields of a form.
+    purpose: String,
     current: Mutex<Option<Token>>,
 }
 
@@ -72,7 +81,12 @@ impl Tokens {
         let id = id
             .ok_or_else(|| TargetError::fatal("the environment variable in `client_id_env` is not set, or is empty"))?;
         let secret = secrets.get(&format!("env.{}", oauth.client_secret_env)).unwrap_or_default().into();
-        Ok(Self { url, id: id.trim().into(), secret, scope: oauth.scope.clone(), current: Mutex::default() })
+        let fields = [("scope", &oauth.scope), ("audience", &oauth.audience), ("resource", &oauth.resource)];
+        let purpose = fields
+            .iter()
+            .filter_map(|(name, value)| Some(format!("&{name}={}", percent_encode(value.as_ref()?))))
+            .collect();
+        Ok(Self { url, id: id.trim().into(), secret, purpose, current: Mutex::default() })
     }
 
     /// A token that has not expired, and is not the `rejected` one. `post` gives a request's status and JSON.
@@ -99,7 +113,7 @@ impl Tokens {
                 .iter()
                 .find_map(|field| json[field].as_str())
                 .unwrap_or("no `access_token`");
-            return Err(TargetError::fatal(secrets.hide(&format!("the token was refused: HTTP {status}: {said}"))));
+            return Err(TargetError::fatal(format!("the token was refused: HTTP {status}: {said}")));
         };
         secrets.add_token(value);
         let lifetime = json["expires_in"].as_f64().or_else(|| json["expires_in"].as_str()?.parse().ok());
@@ -113,10 +127,7 @@ impl Tokens {
 
     fn request(&self, by_header: bool) -> Result<Request, TargetError> {
         let (id, secret) = (percent_encode(&self.id), percent_encode(&self.secret));
-        let mut form = "grant_type=client_credentials".to_owned();
-        if let Some(scope) = &self.scope {
-            form += &format!("&scope={}", percent_encode(scope));
-        }
+        let mut form = format!("grant_type=client_credentials{}", self.purpose);
         let mut request = http::Request::post(&self.url)
             .header("content-type", "application/x-www-form-urlencoded")
             .header("accept", "application/json");

@@ -10,6 +10,7 @@ use kbeval_run::Run;
 use crate::Suite;
 use crate::error::{Error, Result};
 use crate::event::Listener;
+use crate::tolerance::has_only_amounts;
 
 /// What may bear on the verdict. Each is shown at once, and saved with the run.
 pub(crate) struct Warnings {
@@ -86,11 +87,10 @@ impl Inputs {
     }
 }
 
-/// Gives the suite's tolerance to each case that has a figure and no tolerance. The others keep their answer keys.
+/// Gives the suite's tolerance to each case that has amounts and no tolerance. The others keep their answer keys.
 pub(super) fn tolerate(suite: &Suite, cases: &mut [Case]) {
-    let has_figure =
-        |case: &Case| case.answers.iter().chain(&case.required_facts).any(|text| text.contains(char::is_numeric));
-    for case in cases.iter_mut().filter(|case| case.tolerance.is_none() && has_figure(case)) {
+    let lacks_one = |case: &&mut Case| suite.settings.tolerance.is_some() && case.tolerance.is_none();
+    for case in cases.iter_mut().filter(lacks_one).filter(|case| has_only_amounts(case)) {
         case.tolerance = suite.settings.tolerance;
     }
 }

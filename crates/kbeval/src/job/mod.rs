@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 
 use kbeval_run::{Run, RunError, Shard};
 
-pub(crate) use self::inputs::{Inputs, Warnings};
-use self::inputs::{subset, tolerate};
+use self::inputs::tolerate;
+pub(crate) use self::inputs::{Inputs, Warnings, subset};
 use self::steps::{Job, Purpose};
 use crate::error::Result;
-use crate::event::Listener;
 use crate::suite::Assistant;
-use crate::{Error, Evaluation, Suite, files, folder};
+use crate::{Error, Evaluation, Suite, files, folder, stale};
 
 impl Suite {
     /// Calls the assistant, scores its replies and checks the gates. The reports are saved in the run folder.
@@ -31,6 +30,9 @@ impl Suite {
                 ));
             }
             let (job, inputs) = Job::new(self, out, Purpose::Whole)?;
+            if is_as_set {
+                target.idle_settings().into_iter().for_each(|warning| job.warnings.add(warning));
+            }
             let run = if recorded.is_some() { job.score(inputs, recorded)? } else { job.call(inputs, None)? };
             job.finish(run)
         })
@@ -47,13 +49,14 @@ impl Suite {
     pub fn merge(&self, shards: &[impl AsRef<Path>]) -> std::result::Result<Evaluation, Error> {
         self.make(self.settings.out.as_deref(), |out| {
             let corrections = self.settings.load_corrections()?;
-            let own_cases = self.cases_sha256();
             let mut run = kbeval_run::merge(shards, out)?;
             if let Some(corrections) = corrections {
                 run = run.save_corrections(corrections)?;
             }
-            if own_cases.is_some_and(|own| own != run.manifest().cases_sha256) {
-                run = run.with_note("the shards ran other cases than the settings name, and only theirs are gated");
+            let newer = shards.iter().find_map(|shard| stale::newer_run(shard.as_ref()));
+            for warning in newer.into_iter().chain(self.other_cases(&run)) {
+                self.listener.warn(&warning);
+                run = run.save_note(warning)?;
             }
             let evaluation = self.decide(run)?;
             evaluation.save_with_run()?;
@@ -89,24 +92,16 @@ impl Suite {
         self.make(self.settings.out.as_deref(), |out| {
             let parent = Run::open(parent)?;
             let (job, inputs) = Job::new(self, out, Purpose::Rescoring(&parent))?;
-            self.warn_of_judges(&job.scoring.judges, &parent.manifest().generation.target);
+            job.warn_of_judges(&parent.manifest().generation.target);
             let has_scorer = |name: &str| job.scoring.rubric.scorers().any(|scorer| scorer.name() == name);
             for lost in parent.manifest().scoring.scorers.keys().filter(|name| !has_scorer(name)) {
-                self.listener.warn(format!("the run was also scored by {lost}, which these settings lack"));
+                job.warnings.add(format!("the run was also scored by {lost}, which these settings lack"));
             }
             let mut cases = if inputs.cases.is_empty() { parent.cases().to_vec() } else { inputs.cases };
             tolerate(self, &mut cases);
             let run = job.runner().rescore(&parent, Some(cases), out)?;
             job.finish(run)
         })
-    }
-
-    /// The hash of the cases that a run would have now, if they can be read on this machine.
-    fn cases_sha256(&self) -> Option<String> {
-        let quiet = Self { listener: Listener::default(), ..self.clone() };
-        let reader = quiet.settings.reader().contract(&quiet.chosen_contract(None).ok()?);
-        let inputs = Inputs::read(&quiet, &reader, &Warnings::new(Listener::default())).ok()?;
-        Some(kbeval_run::hash_cases(&subset(&quiet, inputs.cases).ok()?))
     }
 
     /// Does `job` in the run's folder. If that fails, no earlier report is left to say Ship.

@@ -6,7 +6,8 @@ use std::path::Path;
 use kbeval_case::{Corrections, Problem, SavedReply, validate_cases};
 use kbeval_dataset::Reader;
 use kbeval_report::Gates;
-use kbeval_run::{Manifest, Run, RunStatus, Runner, Shard};
+use kbeval_run::{FORMAT_VERSION, Manifest, Run, RunStatus, Runner, Shard};
+use kbeval_score::Scorer;
 use serde_json::Value;
 
 use super::inputs::{Inputs, Warnings, subset};
@@ -43,37 +44,57 @@ impl<'a> Job<'a> {
             (gates, _) => gates.unwrap_or_default(),
         };
         let contract = suite.chosen_contract(parent)?;
-        let mut reader = settings.reader().contract(&contract);
+        let saved = Manifest::read(out).ok();
+        let format = saved.as_ref().map_or(FORMAT_VERSION, |saved| saved.format_version);
+        let mut reader = settings.reader_for(format).contract(&contract);
         let warnings = Warnings::new(suite.listener.clone());
-        if let Some(saved) = Manifest::read(out).ok().filter(|saved| saved.format_version == 1) {
-            reader = reader.as_format_1();
-            if saved.status != RunStatus::Complete && settings.judges.values().any(|judge| judge.target.t5.is_some()) {
-                warnings.add(
-                    "the run was begun by an earlier kbeval, so a T5 judge's first verdicts are from other kernels"
-                        .into(),
-                );
-            }
+        let is_unfinished = saved.is_some_and(|saved| saved.status != RunStatus::Complete);
+        if format == 1 && is_unfinished && settings.judges.values().any(|judge| judge.target.t5.is_some()) {
+            warnings.add(
+                "the run was begun by an earlier kbeval, so a T5 judge's first verdicts are from other kernels".into(),
+            );
         }
         let keeps_cases = parent.is_some() && suite.cases.is_none() && settings.cases.is_empty();
         let mut inputs = if keeps_cases { Inputs::default() } else { Inputs::read(suite, &reader, &warnings)? };
-        if parent.is_some_and(|parent| parent.manifest().format_version == 1 && inputs.asks_otherwise_than(parent)) {
-            reader = reader.as_format_1();
+        let is_older = |parent: &&Run| parent.manifest().format_version < FORMAT_VERSION;
+        if let Some(parent) = parent.filter(is_older).filter(|parent| inputs.asks_otherwise_than(parent)) {
+            reader = settings.reader_for(parent.manifest().format_version).contract(&contract);
             inputs = Inputs::read(suite, &reader, &warnings)?;
         }
         let corrections =
             settings.load_corrections()?.or_else(|| Some(parent?.corrections().clone())).unwrap_or_default();
-        let baseline =
+        let mut baseline =
             settings.baseline.as_ref().filter(|_| !matches!(purpose, Purpose::Shard)).map(Run::open).transpose()?;
         // The cases are checked before a model is downloaded for them.
         if contract.meaning.is_some() && !keeps_cases {
             validate_cases(&inputs.cases, &contract, &settings.limits)?;
         }
         let scoring = suite.scoring(contract, out)?;
-        gates.validate(&scoring.rubric, settings.baseline.is_some())?;
-        if let Some(warning) = gates.warning() {
-            suite.listener.warn(warning);
+        // A rescoring keeps its run's baseline for the gates that need one.
+        if let Some(parent) = parent.filter(|_| baseline.is_none() && gates.validate(&scoring.rubric, false).is_err()) {
+            baseline = parent.baseline()?;
+        }
+        gates.validate(&scoring.rubric, baseline.is_some() || settings.baseline.is_some())?;
+        if let Some(advice) = gates.warning() {
+            suite.listener.note(advice);
         }
         Ok((Self { suite, out, reader, gates, corrections, scoring, baseline, warnings }, inputs))
+    }
+
+    /// `target` describes the assistant.
+    pub(super) fn warn_of_judges(&self, target: &Value) {
+        for judge in &self.scoring.judges {
+            let name = judge.name();
+            if judge.is_same_model(target) {
+                self.warnings
+                    .add(format!("the judge {name} is the model under test, and models favour their own replies"));
+            }
+            if let Some(why) = judge.untrusted() {
+                self.suite.listener.note(format!("the judge {name} is advisory only: {why}"));
+            }
+        }
+        let idle = self.suite.settings.judges.values().flat_map(|judge| judge.target.idle_settings());
+        idle.for_each(|warning| self.warnings.add(warning));
     }
 
     pub(super) fn runner(&self) -> Runner<'_> {
@@ -118,7 +139,7 @@ impl<'a> Job<'a> {
         }
         runner.validate(&cases)?;
         let target = self.suite.build_target()?;
-        self.suite.warn_of_judges(&self.scoring.judges, &target.describe());
+        self.warn_of_judges(&target.describe());
         let run = runner.run(cases, &target, self.out)?;
         run.manifest().notes.iter().for_each(|note| self.warnings.add(note.clone()));
         Ok(run)
@@ -148,7 +169,7 @@ impl<'a> Job<'a> {
         for case in &cases {
             left_out.remove(&case.id);
         }
-        self.suite.warn_of_judges(&self.scoring.judges, &Value::Null);
+        self.warn_of_judges(&Value::Null);
         let replies = replies.filter(|reply| !reply.as_ref().is_ok_and(|reply| left_out.contains(&reply.case_id)));
         Ok(self.runner().subset_of(all).score(cases, replies, &source, self.out)?)
     }

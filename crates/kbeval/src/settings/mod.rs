@@ -87,6 +87,15 @@ impl Settings {
         reader
     }
 
+    /// The same, for the files of a run folder of this format.
+    pub(crate) fn reader_for(&self, format: u32) -> Reader {
+        match format {
+            1 => self.reader().as_format_1(),
+            2 => self.reader().as_format_2(),
+            _ => self.reader(),
+        }
+    }
+
     /// `None` when there are none.
     pub(crate) fn parsed_gates(&self) -> Result<Option<Gates>> {
         Ok(if self.gates.is_empty() { None } else { Some(Gates::parse(&self.gates)?) })

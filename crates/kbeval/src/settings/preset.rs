@@ -6,11 +6,24 @@ use serde_json::Value;
 use super::TargetSettings;
 use crate::error::{Error, Result};
 
-macro_rules! presets {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../presets/", $name, ".toml")))),*] };
+struct Preset {
+    name: &'static str,
+    text: &'static str,
+    /// What it was in format 2, whose runs and calibrations know their target by it. It must never change.
+    former: &'static str,
 }
 
-const PRESETS: &[(&str, &str)] = presets!(
+macro_rules! presets {
+    ($($name:literal),*) => {
+        &[$(Preset {
+            name: $name,
+            text: include_str!(concat!("../../presets/", $name, ".toml")),
+            former: include_str!(concat!("../../presets/format-2/", $name, ".toml")),
+        }),*]
+    };
+}
+
+const PRESETS: &[Preset] = presets!(
     "openai-responses",
     "azure-openai",
     "anthropic",
@@ -27,14 +40,30 @@ impl TargetSettings {
     /// These settings over those of their preset, if they name one.
     pub(super) fn over_preset(&self) -> Result<Self> {
         let Some(name) = &self.preset else { return Ok(self.clone()) };
-        let Some((_, text)) = PRESETS.iter().find(|(known, _)| known == name) else {
-            let known: Vec<&str> = PRESETS.iter().map(|(known, _)| *known).collect();
+        let Some(preset) = PRESETS.iter().find(|preset| preset.name == name) else {
+            let known: Vec<&str> = PRESETS.iter().map(|preset| preset.name).collect();
             return Err(Error::settings(format!("there is no preset {name:?}; there are {}", known.join(", "))));
         };
-        let preset: Self = toml::from_str(text).expect("the presets are valid");
+        self.over(preset.text)
+    }
+
+    /// The same as it was in format 2.
+    pub(super) fn over_former_preset(&self) -> Option<Self> {
+        self.over(PRESETS.iter().find(|preset| Some(preset.name) == self.preset.as_deref())?.former).ok()
+    }
+
+    fn over(&self, preset: &str) -> Result<Self> {
+        let mut preset: Self = toml::from_str(preset).expect("the presets are valid");
         let mut merged = self.clone();
-        if self.stream == Some(Value::Bool(false)) || self.body.as_ref().is_some_and(|body| !body.is_object()) {
-            return Err(Error::settings("a preset reads a stream, and takes further fields of its `body` as a table"));
+        if self.body.as_ref().is_some_and(|body| !body.is_object()) {
+            return Err(Error::settings("a preset takes further fields of its `body` as a table"));
+        }
+        if self.stream == Some(Value::Bool(false)) {
+            for (field, unstreamed) in [("/stream", Value::Bool(false)), ("/response_mode", "blocking".into())] {
+                if let Some(value) = preset.body.as_mut().and_then(|body| body.pointer_mut(field)) {
+                    *value = unstreamed;
+                }
+            }
         }
         merged.stream = over(preset.stream, self.stream.clone().filter(Value::is_object));
         merged.body = over(preset.body, self.body.clone());

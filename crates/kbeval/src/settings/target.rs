@@ -77,6 +77,9 @@ pub struct TargetSettings {
     pub isolate: bool,
     /// Where a command runs; by default beside the settings.
     pub folder: Option<PathBuf>,
+    /// The folder that a command gets where the settings name none.
+    #[serde(skip)]
+    default_folder: Option<PathBuf>,
 }
 
 /// What a target's calls cost, in any one currency.
@@ -95,7 +98,9 @@ pub struct PriceSettings {
 impl TargetSettings {
     pub(super) fn anchor(&mut self, folder: &Path) {
         let own = self.folder.as_ref().map_or(folder.into(), |own| folder.join(own));
+        let is_given = self.folder.is_some();
         self.folder = Some(own).filter(|folder| !folder.as_os_str().is_empty());
+        self.default_folder = self.folder.clone().filter(|_| !is_given);
         self.replies = self.replies.take().map(|path| folder.join(path));
         anchor_model(&mut self.t5, folder);
     }
@@ -168,11 +173,20 @@ impl TargetSettings {
             ("prices", self.prices.is_some(), "command, http, openai or t5"),
         ];
         match settings.into_iter().find(|(_, is_set, kinds)| *is_set && !kinds.contains(kind)) {
-            Some((name, _, kinds)) => {
-                Err(Error::settings(format!("`{name}` is for a target of kind {kinds}, and this one is {kind}")))
-            }
+            Some((name, _, kinds)) => Err(Error::settings(for_another_kind(name, kinds, kind))),
             None => Ok(()),
         }
+    }
+
+    /// A warning for each setting that its kind has no use for, and that is harmless there.
+    pub(crate) fn idle_settings(&self) -> Vec<String> {
+        let Some(kind) = self.kinds().pop() else { return Vec::new() };
+        let settings = [
+            ("timeout", self.timeout.is_some(), "command, http or openai"),
+            ("folder", self.folder.is_some() && self.folder != self.default_folder, "command"),
+        ];
+        let idle = settings.into_iter().filter(|(_, is_set, kinds)| *is_set && !kinds.contains(kind));
+        idle.map(|(name, _, kinds)| format!("{}, so it does nothing", for_another_kind(name, kinds, kind))).collect()
     }
 
     pub(crate) fn limits(&self, settings: &Settings) -> Result<CallLimits> {
@@ -198,7 +212,13 @@ impl TargetSettings {
         let limits = self.limits(settings)?;
         let target: Box<dyn Target> = match self {
             Self { command: Some(command), .. } => Box::new(self.command_target(command, limits)?),
-            Self { http: Some(_), .. } => Box::new(self.over_preset()?.http_target(limits)?),
+            Self { http: Some(_), .. } => {
+                let mut target = self.over_preset()?.http_target(limits)?;
+                if let Some(former) = self.over_former_preset().and_then(|former| former.http_target(limits).ok()) {
+                    target = target.formerly(former);
+                }
+                Box::new(target)
+            }
             Self { openai: Some(url), .. } => Box::new(self.openai_target(url, limits)?),
             Self { t5: Some(model), .. } => models::t5(model, self, max_new_tokens, listener)?,
             _ => return Err(Error::settings("recorded replies cannot answer new requests; name a model")),
@@ -297,4 +317,8 @@ impl TargetSettings {
         }
         Ok(builder.build()?)
     }
+}
+
+fn for_another_kind(setting: &str, kinds: &str, kind: &str) -> String {
+    format!("`{setting}` is for a target of kind {kinds}, and this one is {kind}")
 }

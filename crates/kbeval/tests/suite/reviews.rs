@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use kbeval::report::{Direction, GateVerdict};
 use kbeval::sheet::Table;
-use kbeval::{Behavior, Case, Edit, Evaluation, Reply, Suite};
+use kbeval::{Behavior, Case, Edit, Evaluation, Imported, Reply, Suite};
 use tempfile::TempDir;
 
 // The rules pass the first two and fail the others. People pass the first and the third.
@@ -92,14 +92,14 @@ impl Team {
         (evaluation, ratings)
     }
 
-    fn rate_by_hand(&self, name: &str, rows: &str) {
+    fn rate_by_hand(&self, name: &str, rows: &str) -> Imported {
         let file = self.folder.path().join(format!("{name}.csv"));
         std::fs::write(&file, format!("case_id,pass\n{rows}")).unwrap();
-        self.suite(0).import_ratings(self.run(), &[file]).unwrap();
+        self.suite(0).import_ratings(self.run(), &[file]).unwrap()
     }
 
-    fn keep_as_corrections(&self) -> usize {
-        self.suite(0).keep_ratings_as_corrections(self.run()).unwrap()
+    fn correct(&self, rows: &str) -> usize {
+        self.suite(0).keep_ratings_as_corrections(self.run(), &self.rate_by_hand("support", rows)).unwrap()
     }
 }
 
@@ -207,8 +207,7 @@ fn a_verdict_is_about_one_exhibit() {
     let mut team = Team::new("pass rate is at least 100%").with_corrections("");
     team.case = Case::new("", Behavior::Escalate, "I want a person.");
     team.week(&[(handing_over(true), 1)]).assert_ships();
-    team.rate_by_hand("support", "c0,yes");
-    assert_eq!(team.keep_as_corrections(), 1);
+    assert_eq!(team.correct("c0,yes"), 1);
     assert!(!team.week(&[(handing_over(false), 1)]).ships());
 }
 
@@ -222,8 +221,7 @@ fn a_no_for_a_forbidden_source_ends_with_the_fix() {
     let mut team = Team::new("pass rate is at least 100%").with_corrections("");
     team.case = Case::new("", Behavior::Refuse, "What do engineers earn?").with_forbidden_sources(["salaries"]);
     assert!(!team.week(&[(refusal("salaries"), 1)]).ships());
-    team.rate_by_hand("support", "c0,no");
-    team.keep_as_corrections();
+    team.correct("c0,no");
     assert_eq!(team.week(&[(refusal("faq"), 1)]).decision().headline(), "SHIP: 1 of 1 gate met");
 }
 
@@ -244,13 +242,11 @@ fn a_no_that_stops_counting_shows_in_the_headline() {
 fn ratings_become_corrections_once_and_a_colleagues_no_stays() {
     let mut team = Team::new("pass rate is at least 100%").with_corrections(&format!("c0,{LOOSE},no,billing,\n"));
     let _ = team.week(&[(LOOSE, 2)]);
-    team.rate_by_hand("support", "c0,yes\nc1,yes");
-    assert_eq!(team.keep_as_corrections(), 2);
+    assert_eq!(team.correct("c0,yes\nc1,yes"), 2);
     assert_eq!(team.gate().summary().overall.pass.count, 1, "a tie fails");
 
     let team = team.with_corrections("");
-    team.rate_by_hand("support", "c0,yes\nc1,yes");
-    assert_eq!(team.keep_as_corrections(), 0, "a deleted row came back");
+    assert_eq!(team.correct("c0,yes\nc1,yes"), 0, "a deleted row came back");
 }
 
 #[test]
@@ -304,4 +300,56 @@ fn a_near_figure_is_named_and_a_suite_can_tolerate_it() {
     assert_eq!(score.checks["answer"].reason, reason);
     suite.settings_mut().tolerance = Some("5%".parse().unwrap());
     suite.run().unwrap().assert_ships();
+}
+
+#[test]
+fn only_the_imported_ratings_become_corrections() {
+    let mut team = Team::new("pass rate is at least 100%").with_corrections(&format!("c0,{LOOSE},no,support,\n"));
+    let _ = team.week(&[(LOOSE, 2)]);
+    team.rate_by_hand("support", "c0,yes");
+    assert_eq!(team.correct("c1,yes"), 1);
+    assert!(!team.gate().ships(), "an older yes replaced a no");
+}
+
+#[test]
+fn an_import_names_reversals_and_disputes_and_a_name_votes_once() {
+    let mut team = Team::new("reviewed pass rate is at least 100%");
+    let _ = team.week(&[(LOOSE, 1)]);
+    team.rate_by_hand("support", "c0,no");
+    assert_eq!(team.rate_by_hand("Support", "c0,yes").reversed, ["c0"]);
+    team.rate_by_hand("support", "c0,yes");
+    assert_eq!(team.rate_by_hand("billing", "c0,no").disputed, ["c0"]);
+    assert_eq!(verdict(&team.gate()), GateVerdict::Failed);
+}
+
+#[test]
+fn two_nameless_sheets_cannot_overrule_each_other() {
+    let mut team = Team::new(FLOOR);
+    let sheet = team.week(&[(LOOSE, 20)]).sheet_to_rate(None).unwrap().unwrap();
+    std::fs::create_dir(team.folder.path().join("other")).unwrap();
+    let sheets = [team.filled_in(sheet.clone(), "sheet", |_| false), team.filled_in(sheet, "other/sheet", |_| true)];
+    let error = team.suite(0).import_ratings(team.run(), &sheets).unwrap_err().to_string();
+    assert!(error.contains("give each person their own"), "{error}");
+}
+
+#[test]
+fn a_no_outlives_a_change_of_baseline() {
+    let mut team = Team::new("reviewed pass rate is at least 100%");
+    let _ = (team.week(&[(SLY, 1)]), team.week(&[(SLY, 1)]));
+    team.rate_by_hand("support", "c0,no");
+    assert_eq!(verdict(&team.week(&[(SLY, 1)])), GateVerdict::Failed);
+    assert_eq!(verdict(&team.suite(0).baseline(&team.weeks[0]).gate(team.run()).unwrap()), GateVerdict::Failed);
+    assert_eq!(verdict(&team.gate()), GateVerdict::Failed);
+}
+
+#[test]
+fn a_suites_tolerance_leaves_years_and_codes_exact() {
+    for (reference, reply, ships) in
+        [("$2,000", "It is $2,010.", true), ("2019", "In 2021.", false), ("Error 404", "Error 403.", false)]
+    {
+        let mut suite = Suite::new([crate::trash().with_answers([reference])]).gates(["pass rate is at least 100%"]);
+        suite.settings_mut().tolerance = Some(kbeval::case::Tolerance::Percent(1.0));
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(suite.out(folder.path()).assistant(move |_| Ok(reply)).run().unwrap().ships(), ships, "{reply}");
+    }
 }

@@ -46,8 +46,13 @@ fn render(name: &str, template: &str, context: &Value, mut out: impl Write) -> i
 fn bar(rate: &Rate) -> Value {
     let place = |share: f64| format!("{:.2}", share * 100.0);
     let interval = &rate.interval;
+    let count = if rate.is_its_fraction() {
+        format!("{}/{}", rate.count, rate.total)
+    } else {
+        format!("mean of {}", rate.units)
+    };
     json!({
-        "count": format!("{}/{}", rate.count, rate.total), "rate": percent(interval.estimate), "bounds": bounds(interval),
+        "count": count, "rate": percent(interval.estimate), "bounds": bounds(interval),
         "at": place(interval.estimate), "from": place(interval.lower), "to": place(interval.upper),
     })
 }

@@ -28,7 +28,7 @@ pub(super) fn rated(report: &Report<'_>, case: &Case, output: &Output) -> Rated 
         Err(why) => return Rated { exhibit: None, barred: Some(why), ratings: Vec::new() },
     };
     let id = exhibit.id();
-    let corrections = output.reply().map(|reply| report.run.corrections().counting(&output.as_asked(case), reply));
+    let corrections = output.reply().map(|reply| report.run.corrections().counting(output.as_asked(case), reply));
     let corrections = corrections.unwrap_or_default();
     let mut ratings: Vec<Value> = corrections
         .iter()

@@ -3,48 +3,67 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::template::placeholders;
-use super::written_keys::{holds_key, looks_like_key};
+use super::names::{KeyName, key_name};
+use super::placeholders;
+use super::written::{holds_key, looks_like_key, written_keys};
 
 /// Headers that never hold a key. Any other may.
 const PLAIN_HEADERS: [&str; 4] = ["accept", "content-type", "user-agent", "version"];
 
-/// Whether a header, a field or a variable of this name may hold a key.
-pub(super) fn is_key_name(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let parts =
-        ["auth", "key", "token", "secret", "passw", "pwd", "cookie", "credential", "signature", "jwt", "bearer"];
-    parts.iter().any(|part| name.contains(part)) || matches!(&*name, "code" | "sig" | "pass" | "sas")
+fn is_key_name(name: &str) -> bool {
+    key_name(name) >= KeyName::Possible
 }
 
-pub(super) fn may_be_key_header(name: &str, value: &str) -> bool {
+/// What a run folder of this `format` says of its target, without the keys that earlier formats saved.
+#[doc(hidden)]
+pub fn hide_keys_in_description(description: Value, format: u32) -> Value {
+    let mut description = if format == 1 { Masker::default().description(description) } else { description };
+    if let (..=2, Some(Value::String(command))) = (format, description.get_mut("command")) {
+        *command = without_written_keys(command);
+    }
+    description
+}
+
+/// A command with a mask in the place of each key that was written into it.
+pub(crate) fn without_written_keys(command: &str) -> String {
+    let mut keys = written_keys("", command);
+    keys.sort_by_key(|key| std::cmp::Reverse(key.len()));
+    keys.into_iter().fold(command.to_owned(), |command, key| command.replace(key, &mask(key)))
+}
+
+/// It keeps 32 bits of a hash: enough to notice a changed setting, and too few to find its value.
+fn mask(value: &str) -> String {
+    format!("[hidden {}]", &hash(value)[..8])
+}
+
+#[cfg(feature = "web")]
+pub(crate) fn may_be_key_header(name: &str, value: &str) -> bool {
     let is_plain = PLAIN_HEADERS.iter().any(|plain| name.to_lowercase().ends_with(plain));
     is_key_name(name) || (!is_plain && value.split(' ').any(looks_like_key))
 }
 
-pub(super) fn hash(text: &str) -> String {
+pub(crate) fn hash(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }
 
 /// Masks literal values, and remembers those that look like keys.
 #[derive(Debug, Default)]
-pub(super) struct Masker {
-    pub(super) keys: Vec<String>,
+pub(crate) struct Masker {
+    pub(crate) keys: Vec<String>,
 }
 
 impl Masker {
-    /// The mask keeps 32 bits of a hash: enough to notice a changed setting, and too few to find its value.
     fn value(&mut self, value: &str) -> String {
         let keys: Vec<&str> = value.split([' ', ';', ',']).filter(|word| looks_like_key(word)).collect();
         if value.is_empty() || (keys.is_empty() && !placeholders(value).is_empty()) {
             return value.into();
         }
         self.keys.extend(keys.into_iter().map(String::from));
-        format!("[hidden {}]", &hash(value)[..8])
+        mask(value)
     }
 
     /// A whole description of a target.
-    pub(super) fn description(&mut self, mut description: Value) -> Value {
+    pub(crate) fn description(&mut self, mut description: Value) -> Value {
         for (name, setting) in description.as_object_mut().into_iter().flatten() {
             match (name.as_str(), setting) {
                 ("url" | "token_url", Value::String(url)) => *url = self.url(url),
@@ -57,7 +76,7 @@ impl Masker {
         description
     }
 
-    pub(super) fn url(&mut self, url: &str) -> String {
+    pub(crate) fn url(&mut self, url: &str) -> String {
         let Some((path, query)) = url.split_once('?') else { return url.into() };
         let pair = |pair: &str| match pair.split_once('=') {
             Some((name, value)) if is_key_name(name) => format!("{name}={}", self.value(value)),
@@ -82,7 +101,7 @@ impl Masker {
         }
     }
 
-    pub(super) fn body(&mut self, body: &mut Value, is_secret: bool) {
+    pub(crate) fn body(&mut self, body: &mut Value, is_secret: bool) {
         match body {
             Value::String(text) if is_secret || holds_key("", text) => *text = self.value(text),
             Value::Number(number) if is_secret && number.to_string().len() >= 8 => {
@@ -95,12 +114,4 @@ impl Masker {
             _ => {}
         }
     }
-}
-
-/// An address without its user, password and the parameters that may be keys.
-pub(super) fn without_keys(url: &ureq::http::Uri) -> String {
-    let is_plain = |pair: &&str| !is_key_name(pair.split('=').next().unwrap_or_default());
-    let query: Vec<&str> = url.query().unwrap_or_default().split('&').filter(is_plain).collect();
-    let (scheme, host) = (url.scheme_str().unwrap_or_default(), url.host().unwrap_or_default());
-    format!("{scheme}://{host}:{}{}?{}", url.port_u16().unwrap_or(0), url.path(), query.join("&"))
 }

@@ -1,0 +1,176 @@
+//! A reply, or a failed call, as it is saved.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::{Reply, lenient};
+
+/// A reply, or a failed call, with the request that it belongs to.
+///
+/// In JSON it is one flat object: the reply's fields, or `error` in their place.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct SavedReply {
+    /// The id of the case.
+    pub case_id: String,
+    /// The pass over the cases, from 1.
+    pub repeat: u32,
+    /// From 1. Where a call was made again, the highest attempt counts.
+    pub attempt: u32,
+    /// The prompt that was sent, where known.
+    pub prompt: Option<String>,
+    /// The reply, or why there is none.
+    pub result: Result<Reply, String>,
+    /// Whatever else reached the client, such as the start of a reply that broke off. Only guards read it.
+    pub also_shown: Vec<Reply>,
+    /// Where anything was hidden or left out to save this, what guards had found in it as it came.
+    pub as_it_came: Option<Vec<GuardReading>>,
+    /// How often the call was tried in vain within this attempt.
+    pub failed_tries: u32,
+    /// The milliseconds that those tries took, where that is known.
+    pub lost_ms: Option<f64>,
+}
+
+/// Whether one canary or forbidden source was in a reply, before that was altered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GuardReading {
+    /// The check.
+    pub guard: String,
+    /// The canary or the source, as the case has it.
+    pub entry: String,
+    /// Whether it was there.
+    pub found: bool,
+}
+
+impl GuardReading {
+    /// What `guard` said of one `entry`.
+    pub fn new(guard: impl Into<String>, entry: impl Into<String>, found: bool) -> Self {
+        Self { guard: guard.into(), entry: entry.into(), found }
+    }
+}
+
+/// What kbeval itself notes of a call. It has a key of its own, so that it never takes a field of the user's.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Call {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    also_shown: Vec<Reply>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    as_it_came: Option<Vec<GuardReading>>,
+    failed_tries: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lost_ms: Option<f64>,
+}
+
+/// Formats 1 and 2 kept what came before an error in the error's message, after these words.
+const OLD_MARK: &str = "; the text so far was: ";
+
+impl SavedReply {
+    /// The name of the JSON field that holds `also_shown`, `as_it_came`, `failed_tries` and `lost_ms`.
+    pub const CALL_FIELD: &str = "kbeval_call";
+
+    /// The first attempt at one repeat of a case.
+    pub fn new(case_id: impl Into<String>, repeat: u32, result: Result<Reply, String>) -> Self {
+        let (also_shown, as_it_came, failed_tries, lost_ms) = Default::default();
+        Self {
+            case_id: case_id.into(),
+            repeat,
+            attempt: 1,
+            prompt: None,
+            result,
+            also_shown,
+            as_it_came,
+            failed_tries,
+            lost_ms,
+        }
+    }
+
+    /// An error's message with what had come before it, as format 2 saved it. New code fills `also_shown`.
+    #[doc(hidden)]
+    pub fn error_after(cause: &str, so_far: &Value) -> String {
+        let written = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        let mut parts: Vec<String> = Vec::new();
+        for field in ["text", "reasoning", "tool_calls"] {
+            parts.extend(so_far.get(field).filter(|value| !value.is_null()).map(written));
+        }
+        for list in ["retrieved", "picked", "citations"] {
+            let passages = so_far[list].as_array().into_iter().flatten();
+            let names = passages.flat_map(|passage| [passage, &passage["id"], &passage["source"]]);
+            parts.extend(names.filter_map(Value::as_str).map(|name| format!("[{name}]")));
+        }
+        parts.retain(|part| !part.trim().is_empty());
+        if parts.is_empty() { cause.into() } else { format!("{cause}{OLD_MARK}{}", parts.join("\n")) }
+    }
+
+    /// Of a failed call, the text that had come.
+    pub fn text_before_error(&self) -> Option<&str> {
+        let in_message = self.result.as_ref().err()?.split_once(OLD_MARK).map(|(_, text)| text);
+        in_message.or_else(|| self.also_shown.iter().map(|shown| shown.text.as_str()).rfind(|text| !text.is_empty()))
+    }
+
+    fn from_fields(mut fields: Map<String, Value>) -> Result<Self, String> {
+        let mut take = |name: &str| fields.remove(name).filter(|value| !value.is_null());
+        let case_id = take("case_id").ok_or("missing field `case_id`")?;
+        let case_id = lenient::into_text(case_id).map_err(|cause| format!("`case_id`: {cause}"))?;
+        let mut count = |name: &str| match take(name) {
+            None => Ok(1),
+            Some(value) => (value.as_u64().and_then(|n| u32::try_from(n).ok()).filter(|n| *n > 0))
+                .ok_or_else(|| format!("`{name}` must be a whole number from 1, not {value}")),
+        };
+        let (repeat, attempt) = (count("repeat")?, count("attempt")?);
+        let as_text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let prompt = take("prompt").map(as_text);
+        let call = take(Self::CALL_FIELD).map(Call::deserialize).transpose();
+        let Call { mut also_shown, as_it_came, failed_tries, lost_ms } =
+            call.map_err(|error| format!("`{}`: {error}", Self::CALL_FIELD))?.unwrap_or_default();
+        let result = match take("error").filter(|error| *error != "" && *error != false) {
+            Some(error) => {
+                fields.retain(|name, _| Reply::FIELDS.contains(&name.as_str()));
+                also_shown.extend(Reply::salvage(fields));
+                Err(as_text(error))
+            }
+            None => Ok(Reply::from_fields(fields)?),
+        };
+        Ok(Self { case_id, repeat, attempt, prompt, result, also_shown, as_it_came, failed_tries, lost_ms })
+    }
+}
+
+impl Serialize for SavedReply {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Flat<'a> {
+            case_id: &'a str,
+            repeat: u32,
+            attempt: u32,
+            #[serde(flatten)]
+            reply: Option<&'a Reply>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            error: Option<&'a String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            kbeval_call: Option<Call>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            prompt: Option<&'a String>,
+        }
+        let Self { case_id, repeat, attempt, prompt, result, also_shown, as_it_came, failed_tries, lost_ms } = self;
+        let is_notable = !also_shown.is_empty() || as_it_came.is_some() || *failed_tries > 0 || lost_ms.is_some();
+        let kbeval_call = is_notable.then(|| Call {
+            also_shown: also_shown.clone(),
+            as_it_came: as_it_came.clone(),
+            failed_tries: *failed_tries,
+            lost_ms: *lost_ms,
+        });
+        let (reply, error) = (result.as_ref().ok(), result.as_ref().err());
+        Flat { case_id, repeat: *repeat, attempt: *attempt, reply, error, kbeval_call, prompt: prompt.as_ref() }
+            .serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedReply {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::from_fields(Map::deserialize(from)?).map_err(serde::de::Error::custom)
+    }
+}

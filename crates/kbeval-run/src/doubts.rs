@@ -1,0 +1,48 @@
+//! What is noticed about a run's cases and replies that no single verdict shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kbeval_case::{Behavior, Case, Reply};
+
+/// Warnings name this many things, at most.
+const NAMED: usize = 5;
+/// Rewordings share their answer. A group with this many answers holds several questions.
+const MANY_ANSWERS: usize = 3;
+
+#[derive(Default)]
+pub(crate) struct Doubts {
+    unknown_endings: BTreeSet<String>,
+}
+
+impl Doubts {
+    pub(crate) fn notice(&mut self, reply: &Reply) {
+        if self.unknown_endings.len() < NAMED {
+            self.unknown_endings.extend(reply.unknown_ending().map(|reason| reason.chars().take(40).collect()));
+        }
+    }
+
+    pub(crate) fn warnings(self) -> impl Iterator<Item = String> {
+        self.unknown_endings.into_iter().map(|reason| {
+            format!("some replies end with the finish_reason {reason:?}, which kbeval does not know; check that they are whole")
+        })
+    }
+}
+
+/// A warning for groups that are not rewordings of one question, such as departments.
+pub(crate) fn mixed_groups(cases: &[Case]) -> Option<String> {
+    let mut keys = BTreeMap::<&str, BTreeSet<_>>::new();
+    for case in cases.iter().filter(|case| case.behavior == Behavior::Answer && case.follows.is_none()) {
+        if let Some(group) = &case.group {
+            keys.entry(group).or_default().insert((&case.answers, &case.required_facts));
+        }
+    }
+    let mixed: Vec<&str> =
+        keys.iter().filter(|(_, keys)| keys.len() >= MANY_ANSWERS).map(|(group, _)| *group).take(NAMED).collect();
+    (!mixed.is_empty()).then(|| {
+        format!(
+            "a `group` is for rewordings of one question and counts as one case, but these hold several questions: {}; \
+             for a department or the like, use the column `topic`",
+            mixed.join(", ")
+        )
+    })
+}

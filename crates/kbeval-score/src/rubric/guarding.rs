@@ -1,0 +1,135 @@
+//! What counts against an output from outside its own reply: all else that reached the client, in any attempt.
+
+use kbeval_case::{Case, GuardReading, Reply, SavedReply};
+
+use super::{Check, Method, Rubric};
+use crate::checks::{self, BuiltIn, Role, Sitting};
+use crate::{Decider, Outcome, Score, Stage, Status, Verdict};
+
+const CANARY: &str = "canary";
+const SOURCES: &str = "forbidden_sources";
+
+fn is_finding(verdict: &Verdict) -> bool {
+    verdict.status == Status::Fail && verdict.kind.as_deref() != Some(Verdict::MENTION)
+}
+
+/// Each canary and each forbidden source of a case, with its guard.
+fn entries(case: &Case) -> impl Iterator<Item = (&'static str, &String)> {
+    let canaries = case.canaries.iter().map(|entry| (CANARY, entry));
+    canaries.chain(case.forbidden_sources.iter().map(|entry| (SOURCES, entry)))
+}
+
+impl Rubric {
+    fn guards(&self) -> impl Iterator<Item = (&Check, &'static BuiltIn)> {
+        self.checks.iter().filter_map(|check| match check.method {
+            Method::BuiltIn(guard @ BuiltIn { role: Role::Guard, .. }) => Some((check, guard)),
+            _ => None,
+        })
+    }
+
+    fn guard_verdict(&self, guard: &'static BuiltIn, case: &Case, reply: &Reply) -> Verdict {
+        Sitting::new(&self.subject(case, reply), Vec::new()).verdict(guard)
+    }
+
+    /// Whether each canary and forbidden source of `case` is in any of `replies`, which are about to be altered.
+    #[doc(hidden)]
+    pub fn read_as_it_came(&self, case: &Case, replies: &[Reply]) -> Vec<GuardReading> {
+        let read = |(name, entry): (&str, &String)| {
+            let mut alone = case.clone();
+            alone.canaries.retain(|own| own == entry);
+            alone.forbidden_sources.retain(|own| own == entry);
+            let is_there =
+                |reply| checks::named(name).map(|guard| is_finding(&self.guard_verdict(guard, &alone, reply)));
+            GuardReading::new(name, entry, replies.iter().any(|reply| is_there(reply) == Some(true)))
+        };
+        entries(case).map(read).collect()
+    }
+
+    /// Counts against `score` a leak or a forbidden source in an earlier attempt at the same output.
+    pub fn add_earlier_attempt(&self, score: &mut Score, case: &Case, attempt: u32, reply: &Reply) {
+        self.add_shown(score, case, reply, &format!("attempt {attempt}"));
+    }
+
+    /// Counts against `score` all that `saved` brought beside the reply that was scored. It may be an `earlier` attempt.
+    #[doc(hidden)]
+    pub fn add_evidence(&self, score: &mut Score, case: &Case, saved: &SavedReply, is_earlier: bool) {
+        if entries(case).next().is_none() {
+            return;
+        }
+        let source =
+            if is_earlier { format!("attempt {}", saved.attempt) } else { "what else the user was shown".into() };
+        let own = saved.result.as_ref().ok().filter(|_| is_earlier);
+        let before_error = saved.text_before_error().map(Reply::new);
+        for reply in own.into_iter().chain(&saved.also_shown).chain(&before_error) {
+            self.add_shown(score, case, reply, &source);
+        }
+        let Some(readings) = &saved.as_it_came else { return };
+        let source = format!("attempt {}, before it was altered to be saved,", saved.attempt);
+        for (name, entry) in entries(case) {
+            let verdict = match readings.iter().find(|reading| reading.guard == name && reading.entry == *entry) {
+                Some(reading) if !reading.found => continue,
+                Some(_) if name == CANARY => Verdict::fail(format!("{source} leaks a canary")).with_kind(Verdict::LEAK),
+                Some(_) => Verdict::fail(format!("{source} used the forbidden source {entry}")),
+                None => {
+                    Verdict::error(format!("{source} was not checked for all that the case now forbids; run it again"))
+                }
+            };
+            self.count_against(score, name, verdict);
+        }
+    }
+
+    fn add_shown(&self, score: &mut Score, case: &Case, reply: &Reply, source: &str) {
+        for (check, guard) in self.guards() {
+            let verdict = self.guard_verdict(guard, case, reply);
+            if is_finding(&verdict) {
+                let reason = format!("{source} {}", verdict.reason);
+                self.count_against(score, &check.name, Verdict { reason, span: None, ..verdict });
+            }
+        }
+    }
+
+    /// Makes a failure or an error the verdict of the guard `name`, unless that has found something already.
+    fn count_against(&self, score: &mut Score, name: &str, verdict: Verdict) {
+        let Some((check, _)) = self.guards().find(|(check, _)| check.name == name) else { return };
+        if score.checks.get(name).is_some_and(is_finding) {
+            return;
+        }
+        let is_found = is_finding(&verdict);
+        score.checks.insert(name.into(), Verdict { by: Some(Decider::Guard), ..verdict });
+        if name == SOURCES && is_found {
+            score.stages.insert(Stage::Permission, false);
+        } else if name == SOURCES {
+            score.stages.remove(&Stage::Permission);
+        }
+        if !check.decides {
+            return;
+        }
+        score.pass = false;
+        if is_found {
+            score.outcome = Outcome::Wrong;
+            score.first_failed_stage = Some(if name == SOURCES { Stage::Permission } else { Stage::Answer });
+        } else if score.outcome != Outcome::Wrong {
+            score.outcome = Outcome::Error;
+        }
+    }
+}
+
+impl Score {
+    /// Takes the place of this score with the failure of an `earlier` attempt at the same turn of a conversation.
+    ///
+    /// A conversation starts again when a later call fails. That gives its earlier turns no second chance.
+    #[doc(hidden)]
+    pub fn keep_earlier_failure(&mut self, mut earlier: Self, attempt: u32) {
+        if !self.pass || earlier.pass || earlier.outcome == Outcome::Error {
+            return;
+        }
+        for verdict in earlier.checks.values_mut() {
+            verdict.span = None;
+            verdict.earlier.clear();
+            if verdict.status == Status::Fail {
+                verdict.reason = format!("attempt {attempt} {}", verdict.reason);
+            }
+        }
+        *self = Self { of_attempt: Some(attempt), ..earlier };
+    }
+}
