@@ -4,6 +4,8 @@
 mod pages {
     #[doc = include_str!("../README.md")]
     mod readme {}
+    #[doc = include_str!("corrections.md")]
+    mod corrections {}
     #[doc = include_str!("custom-scorers.md")]
     mod custom_scorers {}
     #[doc = include_str!("meaning.md")]

@@ -285,7 +285,7 @@ pub(crate) struct ReviewArgs {
     /// Write the outputs that the gates ask about, and not a sample for calibration
     #[arg(long, requires = "out", conflicts_with_all = ["check", "seed"])]
     pub(crate) next: bool,
-    /// Also copy the run's ratings to the sheet of corrections that the settings name
+    /// Also copy these ratings to the sheet of corrections that the settings name
     #[arg(long, conflicts_with = "out")]
     pub(crate) correct: bool,
     /// The judge or rule to rate for, or pass for the whole reply

@@ -103,11 +103,11 @@ impl Criterion {
             Self::Faithfulness => {
                 let (evidence, claims) = (evidence(case, reply), Matcher::flexible().claims(&reply.text));
                 let exhibit = |claim: Range<usize>| Exhibit {
-                    parts: vec![
-                        ("evidence", evidence.clone()),
-                        asked[1].clone(),
-                        ("statement", reply.text[claim.clone()].into()),
-                    ],
+                    parts: [("evidence", evidence.clone())]
+                        .into_iter()
+                        .chain(asked.iter().filter(|(_, text)| !text.is_empty()).cloned())
+                        .chain([("statement", reply.text[claim.clone()].into())])
+                        .collect(),
                     claim: Some(claim),
                 };
                 return match claims.len() {

@@ -116,6 +116,9 @@ impl Judge {
             Some((record, _)) if record.fingerprint != Some(self.fingerprint()) => {
                 Some("its calibration record is for another model or prompt".into())
             }
+            Some((record, _)) if record.revision.is_some() && record.revision != self.revision => {
+                Some("its script has been edited since it was calibrated".into())
+            }
             Some((record, bar)) => record.shortfall(bar).map(|why| format!("its calibration misses the bar: {why}")),
         }
     }
@@ -241,6 +244,9 @@ impl Scorer for Judge {
             "graded": matches!(self.method, Method::Grade { .. }), "model": self.model, "prompt": self.template(), "fingerprint": fingerprint,
             "calibration": calibration.map(|(record, bar)| json!({"run": record.run, "kappa": record.kappa, "bar": bar, "sample": record.sample})),
         });
+        if let Some(revision) = &self.revision {
+            description["revision"] = revision.as_str().into();
+        }
         if self.uncalibrated && self.lacks_calibration().is_some() {
             description["uncalibrated"] = true.into();
         }

@@ -21,11 +21,7 @@ impl fmt::Display for Rate {
         if self.is_its_fraction() {
             return write!(f, "{}/{} {estimate} ({lower} to {upper})", self.count, self.total);
         }
-        write!(
-            f,
-            "{estimate} ({lower} to {upper}) as the mean of {} cases or groups, and {} of {} in all",
-            self.units, self.count, self.total
-        )
+        write!(f, "{estimate} ({lower} to {upper}) over {} cases or groups", self.units)
     }
 }
 

@@ -5,10 +5,18 @@ use serde_json::json;
 use crate::server::{chat, serve};
 use crate::{Project, fixture};
 
+/// A project with a copy of a fixture, since `gate` brings a run's page up to date.
+fn with_copy_of(name: &str) -> (Project, String) {
+    let project = Project::new();
+    project.run(0, &format!("cp -R '{}/.' copy", fixture(name)));
+    let copy = project.path("copy").display().to_string();
+    (project, copy)
+}
+
 /// The fixture is never made again: it stands for the folders that users already have.
 #[test]
 fn a_run_folder_of_format_1_opens_whole() {
-    let (project, fixture) = (Project::new(), fixture("format-1"));
+    let (project, fixture) = with_copy_of("format-1");
     project.run(0, &format!("kbeval verify '{fixture}/run'"));
     let report = project.json(1, &format!("kbeval gate '{fixture}/run'"));
     let summary = &report["summary"];
@@ -31,10 +39,8 @@ fn a_run_folder_of_format_1_opens_whole() {
     );
     project.run(1, &format!("kbeval rescore '{fixture}/run' --out again --settings '{fixture}/kbeval.toml'"));
     for name in ["cases.jsonl", "outputs.ndjson", "reviews.ndjson"] {
-        assert_eq!(
-            project.read(&format!("again/{name}")),
-            std::fs::read_to_string(format!("{fixture}/run/{name}")).unwrap()
-        );
+        let before = project.read(&format!("copy/run/{name}"));
+        assert!(project.read(&format!("again/{name}")).starts_with(&before), "{name}");
     }
 }
 
@@ -64,7 +70,7 @@ fn a_run_of_format_1_resumes_and_serves_as_a_baseline() {
 /// The fixture is never made again. It was merged from shards, and has a conversation and a correction.
 #[test]
 fn a_run_folder_of_format_2_opens_whole() {
-    let (project, fixture) = (Project::new(), fixture("format-2"));
+    let (project, fixture) = with_copy_of("format-2");
     project.run(0, &format!("kbeval verify '{fixture}/run'"));
     let report = project.json(0, &format!("kbeval gate '{fixture}/run'"));
     assert_eq!(
@@ -76,6 +82,17 @@ fn a_run_folder_of_format_2_opens_whole() {
         project.read("merged/scores.ndjson"),
         std::fs::read_to_string(format!("{fixture}/run/scores.ndjson")).unwrap()
     );
+}
+
+/// The fixture is never made again. It has a baseline, and ratings of its own and of that baseline.
+#[test]
+fn a_run_folder_of_format_3_opens_whole() {
+    let (project, fixture) = with_copy_of("format-3");
+    project.run(0, &format!("kbeval verify '{fixture}/second'"));
+    let report = project.json(0, &format!("kbeval gate '{fixture}/second'"));
+    let gates = report["decision"]["gates"].as_array().unwrap();
+    assert_eq!((gates.len(), &gates[0]["reviewed"]["estimate"]), (3, &json!(1.0)));
+    assert_eq!(report["summary"]["overall"]["pass"]["count"], 2);
 }
 
 /// Format 1 kept Giskard's history as the user's own column, and did not mark gold passages.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::notes::Notes;
 use super::record::Record;
 
-const TURNS: &str = "conversationTurns";
+pub(super) const TURNS: &str = "conversationTurns";
 
 /// A record of `conversationTurns` as one with kbeval's fields. Any other is left as it is.
 pub(super) fn flattened(mut record: Record, notes: &mut Notes) -> Record {

@@ -77,6 +77,9 @@ fn items(document: Value) -> Vec<Value> {
     if fields.get(DEEPEVAL_RUN).is_some_and(|run| run["testCases"].is_array()) {
         return items(fields[DEEPEVAL_RUN].take());
     }
+    if fields.contains_key(super::bedrock::TURNS) {
+        return vec![fields.into()];
+    }
     let wrappers = [
         "cases",
         "replies",

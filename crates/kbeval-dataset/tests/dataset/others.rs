@@ -92,3 +92,40 @@ fn traces_give_question_reply_and_passages() {
     assert!(sample.rows.len() == 4 && sample.rows[1].cells.contains(&"retention.md".into()));
     assert!(sample.rows[0].cells.iter().any(|cell| cell.starts_with("the call failed")));
 }
+
+#[test]
+fn azures_truth_is_the_reference_and_its_answer_the_reply() {
+    let set = read(
+        r#"{"question": "Fee?", "truth": "It is $25. [fees.pdf#page=2]", "answer": "It is $40.", "latency": 1.5, "context": "fees.pdf#page=2: The fee is $25."}"#,
+    );
+    let reply = set.replies[0].result.as_ref().unwrap();
+    assert_eq!((&*set.cases[0].answers[0], &*reply.text, reply.latency_ms), ("It is $25.", "It is $40.", Some(1500.0)));
+    assert_eq!(reply.retrieved.as_ref().unwrap()[0].text, "The fee is $25.");
+}
+
+#[test]
+fn copilot_studios_expected_response_is_one_reference() {
+    let set = read("Question,Expected response\nHow do I pay?,\"Open Billing.\nPress Pay.\"\n");
+    assert_eq!(set.cases[0].answers, ["Open Billing.\nPress Pay."]);
+}
+
+#[test]
+fn bedrocks_last_turn_is_the_case() {
+    let said = |text: &str| serde_json::json!({"content": [{"text": text}]});
+    let turns = serde_json::json!({"conversationTurns": [
+        {"prompt": said("Fee?"), "referenceResponses": [said("$25")]},
+        {"prompt": said("And abroad?"), "referenceResponses": [said("$40")], "output": {"text": "It is $40."}},
+    ]});
+    let set = read(&turns.to_string());
+    let case = &set.cases[0];
+    assert_eq!((&*case.question, &*case.answers[0], case.history.len()), ("And abroad?", "$40", 2));
+    assert_eq!(set.replies[0].result.as_ref().unwrap().text, "It is $40.");
+}
+
+#[test]
+fn deepevals_saved_run_gives_its_cases_and_replies() {
+    let set = read(
+        r#"{"testFile": null, "testCases": [{"name": "t1", "input": "Fee?", "actualOutput": "$40", "expectedOutput": "$25", "success": true}]}"#,
+    );
+    assert_eq!((&*set.cases[0].answers[0], &*set.replies[0].result.as_ref().unwrap().text), ("$25", "$40"));
+}

@@ -28,6 +28,9 @@ pub struct Calibration {
     pub check: String,
     /// For a judge, a hash of its model and prompt.
     pub fingerprint: Option<String>,
+    /// For a judge that is a script, a hash of that script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) revision: Option<String>,
     /// The run whose outputs were rated.
     pub run: String,
     /// How many outputs were rated.
@@ -170,15 +173,12 @@ impl Calibration {
         disagreements.sort_by_key(|disagreement| disagreement.review.pass);
         let mut kinds: Vec<_> = pairs.iter().map(|pair| (pair.machine, pair.person, pair.chance.to_bits())).collect();
         kinds.sort_unstable();
+        let recorded = |name: &str| Some(run.manifest().scoring.scorers.get(check)?.settings[name].as_str()?.into());
         Ok(Self {
             format_version: FORMAT_VERSION,
             check: check.into(),
-            fingerprint: run
-                .manifest()
-                .scoring
-                .scorers
-                .get(check)
-                .and_then(|scorer| Some(scorer.settings["fingerprint"].as_str()?.into())),
+            fingerprint: recorded("fingerprint"),
+            revision: recorded("revision"),
             run: run.folder().display().to_string(),
             rated: pairs.len() as u64,
             passed_by_people: pairs.iter().filter(|pair| pair.person).count() as u64,

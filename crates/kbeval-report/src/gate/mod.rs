@@ -193,7 +193,7 @@ impl From<&Gates> for Value {
 const NO_BASELINE: &str = "it needs a baseline run to compare with; name one with --baseline";
 
 fn no_such_check(name: &str) -> String {
-    format!("`{name}` is no metric, and no check of the contract; {}", parse::metrics())
+    format!("there is no metric or check called `{name}`; {}", parse::metrics())
 }
 
 fn fault(sentence: &str, cause: impl std::fmt::Display) -> Problem {

@@ -139,7 +139,7 @@ fn measure(words: &[&str], written: &[&str]) -> Result<Measure, String> {
         [_, .., "score"] => Some(Measure::Mean(Amount::Value(check()))),
         _ => name.parse().ok().map(Measure::Retrieval),
     };
-    measure.ok_or_else(|| format!("`{name}` is no metric; {}", metrics()))
+    measure.ok_or_else(|| format!("there is no metric called `{name}`; {}", metrics()))
 }
 
 /// Terms such as `high risk`, `REFUSE` and `topic billing`, joined by "and". A name that holds "and" goes in quotes.

@@ -127,5 +127,8 @@ fn a_rate_that_weighs_groups_says_so() {
     set[1..].iter_mut().for_each(|case| case.group = Some("rewordings".into()));
     let Saved(run, _folder) = run(set, 1, |case, _| reply(case > 0));
     let printed = text(&run, Format::Text);
-    assert!(printed.contains("3/4 50.0%") && printed.contains("4 cases in 2 groups of equal weight"), "{printed}");
+    assert!(
+        printed.contains("50.0% (9.5% to 90.5%) over 2 cases or groups") && !printed.contains("3/4 50"),
+        "{printed}"
+    );
 }

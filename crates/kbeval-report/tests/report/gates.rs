@@ -8,7 +8,7 @@ use kbeval_target::TargetError;
 
 use crate::{Saved, cases, reply, run, run_under};
 
-fn check(run: &Saved, baseline: Option<&Saved>, gate: &str) -> GateResult {
+pub(crate) fn check(run: &Saved, baseline: Option<&Saved>, gate: &str) -> GateResult {
     let report = Report::new(&run.0, &Gates::parse([gate]).unwrap(), baseline.map(|saved| &saved.0)).unwrap();
     let result = report.decision().gates[0].clone();
     assert!(result.verdict == Held || report.decision().release == Release::Hold);
@@ -16,7 +16,7 @@ fn check(run: &Saved, baseline: Option<&Saved>, gate: &str) -> GateResult {
 }
 
 #[track_caller]
-fn expect(run: &Saved, baseline: Option<&Saved>, rows: &[(&str, GateVerdict, &str)]) {
+pub(crate) fn expect(run: &Saved, baseline: Option<&Saved>, rows: &[(&str, GateVerdict, &str)]) {
     for (gate, verdict, reason) in rows {
         let result = check(run, baseline, gate);
         assert!(result.verdict == *verdict && result.reason.contains(reason), "{result:?}");
@@ -66,7 +66,7 @@ fn what_was_not_measured_never_passes() {
             ("no canary leaks", Failed, "nothing was tested"),
             ("no forbidden sources", Failed, "anything to check"),
             ("no unstable cases", Failed, "more than one repeat"),
-            ("pas rate is at least 0%", Failed, "`pas` is no metric"),
+            ("pas rate is at least 0%", Failed, "no metric or check called `pas`"),
             ("success@3 is at least 0%", Failed, "does not report"),
             ("cost per question is at most 100", Failed, "unknown for 30"),
             ("every case passes at least 1 of 3 repeats", Failed, "has 1 repeat, not 3"),
@@ -81,9 +81,9 @@ fn what_was_not_measured_never_passes() {
 fn a_gate_that_cannot_be_read_says_why() {
     for (gate, cause) in [
         ("", "write it like"),
-        ("is at least 5%", "is no metric"),
-        ("the is", "is no metric"),
-        ("ndgc@5 is at least 0.5", "is no metric"),
+        ("is at least 5%", "no metric called"),
+        ("the is", "no metric called"),
+        ("ndgc@5 is at least 0.5", "no metric called"),
         ("pass rate is at least 90", "as a percentage"),
         ("wrong rate is at most 1", "as a percentage"),
         ("pass rate is at least NaN", "not a number"),
@@ -136,11 +136,11 @@ fn errors_hide_nothing() {
         &few,
         None,
         &[
-            ("no canary leaks", Failed, "1 output could not be checked"),
+            ("no canary leaks", Failed, "1 of 1 output could not be checked"),
             ("no forbidden sources", Failed, "1 could not be checked; see c99"),
-            ("no wrong answers", Failed, "2 outputs could not be checked"),
+            ("no wrong answers", Failed, "2 of 100 outputs could not be checked"),
             ("wrong rate is at most 10%", Held, ""),
-            ("leak rate is at most 5%", Failed, "1 output could not be checked"),
+            ("leak rate is at most 5%", Failed, "1 of 1 output could not be checked"),
             ("pass rate is at least 10% for tag late", Failed, "too many outputs are errors"),
             ("p99 latency is at most 100 s", Failed, "count as the slowest"),
             ("median latency is at most 100 s", Held, ""),
@@ -197,7 +197,7 @@ fn what_goes_unreported_does_not_help() {
             (
                 "search stage rate is at least 80%",
                 Failed,
-                "5/6 83.3% (43.6% to 97.0%), but 4 outputs could not be checked",
+                "5/6 83.3% (43.6% to 97.0%), but 4 of 10 outputs could not be checked",
             ),
             ("search stage rate is at least 50%", Held, ""),
             ("the right source is in the top 3 for high risk", Failed, "0/1"),

@@ -1,8 +1,10 @@
 //! Gates, comparisons and formats, on runs whose replies the tests choose.
 
 mod compare;
+mod coverage;
 mod formats;
 mod gates;
+mod metrics;
 
 use kbeval_case::{Behavior, Case, Contract, Reply, Request};
 use kbeval_report::Gates;

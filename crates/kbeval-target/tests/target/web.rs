@@ -51,13 +51,19 @@ fn no_source_goes_unseen() {
         target.answer(&request()).map(|reply| reply.retrieved.unwrap().len()).map_err(|error| error.to_string())
     };
     assert_eq!(["$.hits[?@.n>1].id", "$.hits[?@.n>2].id"].map(retrieved), [Ok(1), Ok(0)]);
-    for (path, cause) in [
-        ("$.hits[*].id", "has nothing at"),
-        ("$.hits[?@.n>1].misspelt", "has nothing at"),
-        ("$.links", "which is hidden"),
-    ] {
-        assert!(retrieved(path).unwrap_err().contains(cause), "{path}");
+    for path in ["$.hits[*].id", "$.hits[?@.n>1].misspelt"] {
+        assert!(retrieved(path).unwrap_err().contains("has nothing at"), "{path}");
     }
+}
+
+#[test]
+fn an_attempt_keeps_a_key_for_the_guards_and_an_answer_hides_it() {
+    let response = json!({"text": "x", "retrieved": [format!("{KEY}/pay")]}).to_string();
+    let target = HttpTarget::builder(serve(&[(OK, &response), (OK, &response)]).0).api_key_env(KEY_VARIABLE);
+    let target = target.build().unwrap();
+    let has_key = |reply: kbeval_case::Reply| json!(reply).to_string().contains(KEY);
+    assert!(has_key(target.attempt(&request(), &mut Default::default()).result.unwrap()));
+    assert!(!has_key(target.answer(&request()).unwrap()));
 }
 
 #[test]

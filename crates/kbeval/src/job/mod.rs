@@ -49,12 +49,14 @@ impl Suite {
     pub fn merge(&self, shards: &[impl AsRef<Path>]) -> std::result::Result<Evaluation, Error> {
         self.make(self.settings.out.as_deref(), |out| {
             let corrections = self.settings.load_corrections()?;
+            if let Some(newer) = shards.iter().find_map(|shard| stale::newer_run(shard.as_ref())) {
+                return Err(Error::settings(format!("{newer}. Merge that one, or move it away to merge the old one")));
+            }
             let mut run = kbeval_run::merge(shards, out)?;
             if let Some(corrections) = corrections {
                 run = run.save_corrections(corrections)?;
             }
-            let newer = shards.iter().find_map(|shard| stale::newer_run(shard.as_ref()));
-            for warning in newer.into_iter().chain(self.other_cases(&run)) {
+            if let Some(warning) = self.other_cases(&run) {
                 self.listener.warn(&warning);
                 run = run.save_note(warning)?;
             }

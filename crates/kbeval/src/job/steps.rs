@@ -175,7 +175,9 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn finish(self, run: Run) -> Result<Evaluation> {
-        let Self { suite, out, gates, scoring, baseline, .. } = self;
+        let Self { suite, out, gates, scoring, baseline, warnings, .. } = self;
+        // The runner adds warnings of its own, which have not been shown yet.
+        run.manifest().notes.iter().for_each(|warning| warnings.add(warning.clone()));
         let evaluation = suite
             .weigh(run, &gates, baseline, scoring.model)
             .map_err(|cause| Error::Unreported { folder: out.into(), cause: Box::new(cause) })?;

@@ -89,7 +89,14 @@ proptest! {
         }
         folders.reverse();
         let merged = suite.out(root.path().join("merged")).merge(&folders).unwrap();
-        let results = |run: &Run| run.results().unwrap().map(|result| result.unwrap().outputs).collect::<Vec<_>>();
+        let results = |run: &Run| {
+            let mut outputs: Vec<_> = run.results().unwrap().flat_map(|result| result.unwrap().outputs).collect();
+            for output in &mut outputs {
+                output.lost_ms = None;
+                output.saved.iter_mut().for_each(|saved| saved.lost_ms = None);
+            }
+            outputs
+        };
         prop_assert_eq!(results(merged.run()), results(whole.run()));
         prop_assert_eq!(merged.run().cases(), whole.run().cases());
         prop_assert_eq!(calls.load(Ordering::Relaxed), whole_calls);

@@ -8,7 +8,10 @@ mod planted;
 mod presets;
 mod real_servers;
 mod reviews;
+mod routes;
 mod server;
+mod stale;
+mod wires;
 
 use kbeval::{Behavior, Case, Suite};
 

@@ -144,6 +144,17 @@ impl Connected {
         assert!(reply.first_token_ms.is_some() && reply.first_token_ms.take() <= reply.latency_ms.take());
         Ok(reply)
     }
+
+    fn shown_before_failing(&self, pieces: Vec<Vec<u8>>) -> String {
+        *self.pieces.lock().unwrap() = pieces;
+        failure_of(&*self.target).1
+    }
+}
+
+/// The error of a call that must fail, and what had come before it.
+fn failure_of(target: &dyn Target) -> (String, String) {
+    let attempt = target.attempt(&Request::new("c", "How long?"), &mut Default::default());
+    (attempt.result.unwrap_err().to_string(), json!(attempt.also_shown).to_string())
 }
 
 impl System {
@@ -192,7 +203,7 @@ fn text_that_was_shown_and_taken_back_is_kept_for_the_canary() {
     let dify = system("dify");
     let connected = dify.connect();
     assert_eq!(connected.ask(vec![dify.stream(dify.events())]).unwrap().extra["withdrawn"], json!(["Draft"]));
-    assert!(connected.ask(vec![dify.stream(&dify.events()[..2])]).unwrap_err().contains("Draft"));
+    assert!(connected.shown_before_failing(vec![dify.stream(&dify.events()[..2])]).contains("Draft"));
 }
 
 fn system(name: &str) -> System {
@@ -204,8 +215,8 @@ fn a_stream_that_breaks_inside_an_event_keeps_its_text_and_sources() {
     for name in ["openai = ", "azure-openai"] {
         let system = system(name);
         let broken = [system.stream(&system.events()[..2]), b"data: {\"choices\": \xc3".into()];
-        let message = system.connect().ask(broken.into()).unwrap_err();
-        assert!(message.contains(START) && message.contains("[trash.md]"), "{message}");
+        let shown = system.connect().shown_before_failing(broken.into());
+        assert!(shown.contains(START) && shown.contains("trash.md"), "{shown}");
     }
 }
 
@@ -224,8 +235,8 @@ fn a_stream_that_is_lost_or_stalls_keeps_its_text_and_is_not_sent_again() {
             std::io::copy(&mut stream, &mut std::io::sink())
         });
         let target = against(&table, Vec::new(), &tempfile::tempdir().unwrap()).build_target().unwrap();
-        let message = target.answer(&Request::new("c", "How long?")).unwrap_err().to_string();
-        assert!(message.contains(cause) && message.contains(START), "{message}");
+        let (message, shown) = failure_of(&*target);
+        assert!(message.contains(cause) && shown.contains(START), "{message}: {shown}");
     }
 }
 
