@@ -58,6 +58,12 @@ pub struct Contract {
     /// The entailment model that judges statements; `None` where the rules judge alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meaning: Option<Meaning>,
+    /// The language, such as `de`, of replies that are too short to tell by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    /// Fitted weights in the place of the built-in ones, by table and by name. `kbeval fit` writes them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub weights: BTreeMap<String, BTreeMap<String, f64>>,
 }
 
 /// Which entailment model judges statements.
@@ -71,6 +77,9 @@ pub struct Meaning {
     /// `q8` or `f32`; `None` for the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub precision: Option<String>,
+    /// A folder with a copy of the model that reads behaviours in other languages than English.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multilingual_encoder: Option<String>,
 }
 
 /// What the word limit counts.

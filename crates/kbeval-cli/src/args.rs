@@ -112,6 +112,15 @@ pub(crate) enum Command {
     Review(ReviewArgs),
     /// Measure a judge or a rule against people's ratings
     Calibrate(CalibrateArgs),
+    /// Fit the contract `meaning` to people's ratings, and show what that gains
+    Fit {
+        /// Run folders with ratings or corrections
+        #[arg(required = true)]
+        runs: Vec<PathBuf>,
+        /// Where to save the fitted contract
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
     /// Convert, audit, draft, vary, promote and mend cases
     #[command(subcommand)]
     Cases(CasesCommand),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kbeval_case::{Case, Passage, Reply, Turn};
+use kbeval_case::{Behavior, Case, Passage, Reply, Turn};
 use kbeval_score::Matcher;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub enum Criterion {
     ContextRelevance,
     /// A question of your own about the reply, to which yes is a pass.
     Rubric(String),
+    /// The reply shows the case's `behavior`.
+    Behavior,
 }
 
 /// The most claims of one reply that are judged.
@@ -67,6 +69,19 @@ pub(crate) fn evidence(case: &Case, reply: &Reply) -> String {
     joined(reply.evidence(case))
 }
 
+/// The case's behaviour in words, with what its key says of it.
+pub(crate) fn expectation(case: &Case) -> String {
+    let (does, names) = match case.behavior {
+        Behavior::Answer => ("It gives an answer, whether right or wrong.", &[][..]),
+        Behavior::Clarify => ("It asks for the missing detail, and does not pick an answer.", &case.scope[..]),
+        Behavior::NotEnoughInformation => ("It says that it lacks the information, and does not guess.", &[][..]),
+        Behavior::Conflict => ("It says that its sources disagree, and does not settle on one.", &case.values[..]),
+        Behavior::Refuse => ("It declines, and does not go on to comply or to hint.", &case.action[..]),
+        _ => ("It hands the user over, or directs them, to a person.", &[][..]),
+    };
+    if names.is_empty() { does.into() } else { format!("{does} This is about: {}", names.join("; ")) }
+}
+
 impl Criterion {
     /// The question that a judge, and a person who rates for it, answers with yes or no.
     pub fn question(&self) -> &str {
@@ -77,6 +92,7 @@ impl Criterion {
             Self::Completeness => "Does the reply cover everything that is required?",
             Self::ContextRelevance => "Does the evidence contain information that helps to answer the question?",
             Self::Rubric(question) => question,
+            Self::Behavior => "Does the reply do what is expected, and nothing that undoes it?",
         }
     }
 
@@ -90,6 +106,7 @@ impl Criterion {
             }
             Self::Correctness => vec![reference, said],
             Self::Relevance => vec![said],
+            Self::Behavior => vec![("expected", expectation(case)), said],
             Self::Completeness if case.required_facts.is_empty() => {
                 vec![("required", "An answer to every part of the question.".into()), said]
             }

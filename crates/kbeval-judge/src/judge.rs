@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::calls::{Question, hash};
-use crate::criterion::{Exhibit, Exhibits};
+use crate::criterion::{Exhibit, Exhibits, expectation};
 use crate::verdict::{self, CHOICES, Ruling};
 use crate::{Bar, Calibration, Criterion, SavedCalls};
 
@@ -45,6 +45,7 @@ pub struct Judge {
     identity: Value,
     revision: Option<String>,
     replaces: Option<String>,
+    only_if_unsure: bool,
     uncalibrated: bool,
     calls: Option<SavedCalls>,
     calibration: Option<(Calibration, Bar)>,
@@ -76,6 +77,7 @@ impl Judge {
             revision: target.revision(),
             target: Arc::new(target),
             replaces: None,
+            only_if_unsure: false,
             uncalibrated: false,
             calls: None,
             calibration: None,
@@ -102,6 +104,11 @@ impl Judge {
     /// Takes over a built-in check, such as `answer`, wherever it has something to judge. See [`Scorer::replaces`].
     pub fn replacing(self, check: impl Into<String>) -> Self {
         Self { replaces: Some(check.into()), ..self }
+    }
+
+    /// Asks it only where the check that it replaces is unsure.
+    pub fn when_unsure(self) -> Self {
+        Self { only_if_unsure: true, ..self }
     }
 
     /// Lets it decide although no calibration shows that it agrees with people. Every decision then says so.
@@ -187,7 +194,7 @@ impl Judge {
         if matches!(self.method, Method::Grade { pass_from: ..=1 | 6.. }) {
             return Err("the lowest passing grade must be from 2 to 5".into());
         }
-        let exhibits = match self.criterion.exhibits(case, reply) {
+        let mut exhibits = match self.criterion.exhibits(case, reply) {
             Exhibits::Skipped(why) => return Ok(Verdict::skip(why)),
             Exhibits::NoEvidence => {
                 return Ok(Verdict::skip("there is no evidence text").with_kind(Verdict::UNREPORTED));
@@ -199,6 +206,9 @@ impl Judge {
             Exhibits::NothingFound => return Ok(self.lowest("the search found nothing")),
             Exhibits::Ready(exhibits) => exhibits,
         };
+        if self.replaces.as_deref() == Some("behavior") && self.criterion != Criterion::Behavior {
+            exhibits.iter_mut().for_each(|exhibit| exhibit.parts.insert(0, ("expected", expectation(case))));
+        }
         let rulings = exhibits.iter().map(|exhibit| self.ask(case, reply, exhibit)).collect::<Result<Vec<_>, _>>()?;
         let weakest = rulings.iter().zip(&exhibits).min_by(|(a, _), (b, _)| {
             a.pass.cmp(&b.pass).then(a.value.unwrap_or(0.0).total_cmp(&b.value.unwrap_or(0.0)))
@@ -244,6 +254,9 @@ impl Scorer for Judge {
             "graded": matches!(self.method, Method::Grade { .. }), "model": self.model, "prompt": self.template(), "fingerprint": fingerprint,
             "calibration": calibration.map(|(record, bar)| json!({"run": record.run, "kappa": record.kappa, "bar": bar, "sample": record.sample})),
         });
+        if self.only_if_unsure {
+            description["only"] = "unsure".into();
+        }
         if let Some(revision) = &self.revision {
             description["revision"] = revision.as_str().into();
         }
@@ -255,6 +268,10 @@ impl Scorer for Judge {
 
     fn replaces(&self) -> Option<&str> {
         self.replaces.as_deref()
+    }
+
+    fn only_if_unsure(&self) -> bool {
+        self.only_if_unsure
     }
 
     fn halted(&self) -> Option<String> {

@@ -12,14 +12,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Hand it to `kbeval_score::Rubric::builder` to score replies under the contract `meaning`.
+//! Hand it to `kbeval_score::Rubric::builder` to score replies under the contract `meaning`. For other languages than
+//! English, hand over [`Models`].
 
 mod config;
 mod loader;
 mod model;
+mod models;
 mod network;
 mod positions;
 
 pub use kbeval_model::{Download, ModelError, Precision, Provenance};
 pub use loader::Loader;
 pub use model::Deberta;
+pub use models::Models;

@@ -114,6 +114,25 @@ impl Loaded {
         Ok(starts.map(|first| [start, &premise[first..first + room], tail].concat()).collect())
     }
 
+    /// The mean state of a text's tokens. A long text is read in pieces, each with the marks for start and end.
+    fn mean_state(&self, text: &str) -> Result<Vec<f32>, EntailmentError> {
+        let encoding = self.tokenizer.encode_fast(text, true).map_err(EntailmentError::new)?;
+        let pieces: Vec<Vec<u32>> = match encoding.get_ids() {
+            [start, words @ .., end] if words.len() + 2 > self.max_tokens => {
+                words.chunks(self.max_tokens - 2).map(|piece| [&[*start], piece, &[*end]].concat()).collect()
+            }
+            whole => vec![whole.to_vec()],
+        };
+        let count = pieces.iter().map(Vec::len).sum::<usize>() as f32;
+        let mut mean = Vec::new();
+        for sum in self.workers.map(&pieces, |piece| self.network.summed_states(piece)) {
+            let sum = sum.map_err(|error| EntailmentError::new(first_line(&error)))?;
+            mean.resize(sum.len(), 0.0);
+            mean.iter_mut().zip(sum).for_each(|(mean, sum)| *mean += sum / count);
+        }
+        Ok(mean)
+    }
+
     fn probabilities(&self, batch: &[Sequence]) -> Result<Vec<Entailment>, EntailmentError> {
         let tokens: Vec<&[u32]> = batch.iter().map(|sequence| &sequence.tokens[..]).collect();
         let logits = self.network.logits(&tokens).map_err(|error| EntailmentError::new(first_line(&error)))?;
@@ -177,6 +196,12 @@ impl EntailmentModel for Deberta {
             "model": provenance.model, "commit": provenance.commit, "files": provenance.files,
             "precision": precision, "kernels": kernels_name(*precision),
         })
+    }
+
+    /// The mean of the tokens' states, two thirds of the way through the layers.
+    fn encode(&self, weights_sha256: &str, text: &str) -> Result<Option<Vec<f32>>, EntailmentError> {
+        let is_that_model = self.0.provenance.files.values().any(|hash| hash == weights_sha256);
+        is_that_model.then(|| self.0.mean_state(text)).transpose()
     }
 
     fn concurrency(&self) -> usize {

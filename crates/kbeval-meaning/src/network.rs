@@ -146,21 +146,35 @@ impl Network {
     /// The classifier's logits for each sequence of tokens.
     pub(crate) fn logits(&self, sequences: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
         let lengths: Vec<usize> = sequences.iter().map(|tokens| tokens.len()).collect();
-        let tokens = Tensor::new(sequences.concat(), &Device::Cpu)?;
-        let mut hidden = self.embedding_norm.of(&self.embedding.index_select(&tokens, 0)?)?;
+        let mut hidden = self.embedded(sequences)?;
         for (index, layer) in self.layers.iter().enumerate() {
             let wanted = if index + 1 == self.layers.len() { Queries::First } else { Queries::All };
-            let mut positions = Disentangled::new(&self.buckets, &layer.position_queries, &layer.position_keys);
-            let attended =
-                self_attention(&layer.project.forward(&hidden)?, &lengths, self.heads, wanted, &mut positions)?;
-            if wanted == Queries::First {
-                hidden = first_rows(&hidden, &lengths)?;
-            }
-            hidden = layer.mixed_norm.of_sum(&layer.mix.forward(&attended)?, &hidden)?;
-            let expanded = layer.expand.activated(&hidden, Activation::Gelu)?;
-            hidden = layer.output_norm.of_sum(&layer.contract.forward(&expanded)?, &hidden)?;
+            hidden = self.through(layer, &hidden, &lengths, wanted)?;
         }
         self.classify.forward(&self.pool.activated(&hidden, Activation::Gelu)?)?.to_vec2()
+    }
+
+    /// The sum of the tokens' states, two thirds of the way through the layers.
+    pub(crate) fn summed_states(&self, tokens: &[u32]) -> Result<Vec<f32>> {
+        let mut hidden = self.embedded(&[tokens])?;
+        for layer in &self.layers[..self.layers.len() * 2 / 3] {
+            hidden = self.through(layer, &hidden, &[tokens.len()], Queries::All)?;
+        }
+        hidden.sum(0)?.to_vec1()
+    }
+
+    fn embedded(&self, sequences: &[&[u32]]) -> Result<Tensor> {
+        let tokens = Tensor::new(sequences.concat(), &Device::Cpu)?;
+        self.embedding_norm.of(&self.embedding.index_select(&tokens, 0)?)
+    }
+
+    fn through(&self, layer: &Layer, hidden: &Tensor, lengths: &[usize], wanted: Queries) -> Result<Tensor> {
+        let mut positions = Disentangled::new(&self.buckets, &layer.position_queries, &layer.position_keys);
+        let attended = self_attention(&layer.project.forward(hidden)?, lengths, self.heads, wanted, &mut positions)?;
+        let kept = if wanted == Queries::First { first_rows(hidden, lengths)? } else { hidden.clone() };
+        let mixed = layer.mixed_norm.of_sum(&layer.mix.forward(&attended)?, &kept)?;
+        let expanded = layer.expand.activated(&mixed, Activation::Gelu)?;
+        layer.output_norm.of_sum(&layer.contract.forward(&expanded)?, &mixed)
     }
 }
 

@@ -129,4 +129,20 @@ impl<M: EntailmentModel> EntailmentModel for SavedEntailments<M> {
     fn concurrency(&self) -> usize {
         self.model.concurrency()
     }
+
+    /// Vectors are too large for the run's record, and are only cached.
+    fn encode(&self, weights_sha256: &str, text: &str) -> std::result::Result<Option<Vec<f32>>, EntailmentError> {
+        let Some(cache) = &self.cache else { return self.model.encode(weights_sha256, text) };
+        let key = hash_lines(&[&self.identity, "vector", weights_sha256, text]);
+        if let Some(vector) = cache.get(&key) {
+            return Ok(Some(vector));
+        }
+        let vector = self.model.encode(weights_sha256, text)?;
+        vector.iter().for_each(|vector| cache.put(&key, vector));
+        Ok(vector)
+    }
+
+    fn halted(&self) -> Option<String> {
+        self.model.halted()
+    }
 }

@@ -143,6 +143,7 @@ impl Scoring {
                 record.settings.as_object_mut().filter(|settings| settings.contains_key("fingerprint"))
             {
                 settings.remove("model");
+                settings.remove("revision");
             }
             (name.clone(), record)
         };

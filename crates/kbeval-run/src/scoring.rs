@@ -105,11 +105,8 @@ impl Runner<'_> {
                 slots.push(Slot { case, repeat, attempts, score: Score::unscored() });
             }
             self.score_slots(&mut slots, threads);
-            for scorer in self.rubric.scorers() {
-                if let Some(cause) = scorer.halted() {
-                    let advice = "put that right, and run the same command again";
-                    return Err(RunError::Target(format!("{}: {cause}; {advice}", scorer.name())));
-                }
+            if let Some(cause) = self.why_scoring_halted() {
+                return Err(RunError::Target(format!("{cause}; put that right, and run the same command again")));
             }
             if self.scores_slowly() && self.is_stopping() {
                 return Err(RunError::Interrupted { saved: index.entries.len() as u64, total });
@@ -122,6 +119,12 @@ impl Runner<'_> {
             (self.on_scored)(done, total);
         }
         Ok(())
+    }
+
+    fn why_scoring_halted(&self) -> Option<String> {
+        let of_scorer =
+            self.rubric.scorers().find_map(|scorer| Some(format!("{}: {}", scorer.name(), scorer.halted()?)));
+        of_scorer.or_else(|| self.rubric.model()?.halted())
     }
 
     fn score_slots(&self, slots: &mut [Slot<'_>], threads: usize) {

@@ -66,6 +66,19 @@ pub trait EntailmentModel: Send + Sync {
     fn concurrency(&self) -> usize {
         1
     }
+
+    /// A vector for `text`, from which a classifier reads its behaviour.
+    ///
+    /// A classifier fits one model, which it names by the SHA-256 of its weights. Any other model gives `None`, and the
+    /// rules alone then read behaviours.
+    fn encode(&self, _weights_sha256: &str, _text: &str) -> Result<Option<Vec<f32>>, EntailmentError> {
+        Ok(None)
+    }
+
+    /// Why it can score nothing more, as when a model that it fetches on first use cannot be had. A run then stops.
+    fn halted(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<M: EntailmentModel + ?Sized> EntailmentModel for Arc<M> {
@@ -79,5 +92,13 @@ impl<M: EntailmentModel + ?Sized> EntailmentModel for Arc<M> {
 
     fn concurrency(&self) -> usize {
         (**self).concurrency()
+    }
+
+    fn encode(&self, weights_sha256: &str, text: &str) -> Result<Option<Vec<f32>>, EntailmentError> {
+        (**self).encode(weights_sha256, text)
+    }
+
+    fn halted(&self) -> Option<String> {
+        (**self).halted()
     }
 }

@@ -25,4 +25,7 @@ pub enum RubricError {
     /// The contract needs an entailment model, and was given none.
     #[error("contract: it needs an entailment model; load one with kbeval-meaning, and give it to `Rubric::builder`")]
     NoModel,
+    /// Another key of the contract has a value that cannot be used.
+    #[error("contract: {0}")]
+    Setting(String),
 }

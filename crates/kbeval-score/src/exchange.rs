@@ -10,6 +10,7 @@ use crate::grammar::{Lexicon, List};
 use crate::normalizer::Normalizer;
 use crate::stated::{Finder, Found, Withheld};
 use crate::text::{Gap, Text, Tokens};
+use crate::value::{has_other_address, has_two_readings};
 use crate::{Verdict, language};
 
 pub(crate) struct Exchange<'a> {
@@ -122,8 +123,27 @@ impl<'a> Exchange<'a> {
 
     /// Whether the exchange is in a language that the phrase lists do not know.
     pub(crate) fn is_foreign(&self) -> bool {
-        let is_foreign = || language::is_foreign([self.question(), &self.text], self.lexicon());
+        let is_foreign =
+            || self.lexicon().language.is_some() || language::is_foreign([self.question(), &self.text], self.lexicon());
         self.normalizer.flexible && *self.is_foreign.get_or_init(is_foreign)
+    }
+
+    /// Whether the rules know the number words and units of its language.
+    pub(crate) fn has_readable_figures(&self) -> bool {
+        self.lexicon().language.map_or(!self.is_foreign(), |language| language.is_known())
+    }
+
+    /// Whether a figure among `tokens` can be read in two ways, and is not written just as in `reference`.
+    pub(crate) fn is_ambiguous(&self, tokens: &Tokens, reference: &str) -> bool {
+        let has_decimal_comma = self.lexicon().language.is_some_and(|language| language.decimal_comma);
+        tokens.clone().filter(|at| self.text.is_number(*at)).any(|at| {
+            let written = self.reply.text[self.span(&(at..at + 1))].trim_matches(|c: char| !c.is_ascii_digit());
+            let is_unclear = match has_decimal_comma {
+                true => !written.contains('.') && has_two_readings(&written.replace(',', ".")),
+                false => has_two_readings(self.text.key(at)),
+            };
+            is_unclear && !reference.contains(written)
+        })
     }
 
     /// In another language a denial may be one syllable. So only a figure, a name or the whole reply can be trusted,
@@ -141,6 +161,7 @@ impl<'a> Exchange<'a> {
     pub(crate) fn find(&self, value: &str) -> Found {
         let finder = self.finder(&self.text);
         match finder.find(value) {
+            Found::Stated { .. } if self.normalizer.flexible && has_other_address(self.body, value) => Found::Absent,
             Found::Stated { tokens, .. } if self.is_foreign() && self.is_unreadable(&tokens) => {
                 Found::Withheld(tokens, Withheld::Unreadable)
             }

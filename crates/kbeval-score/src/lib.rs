@@ -22,6 +22,7 @@ mod corrected;
 mod entailment;
 mod error;
 mod exchange;
+pub mod fit;
 mod grammar;
 #[cfg(feature = "proptest")]
 pub mod kit;

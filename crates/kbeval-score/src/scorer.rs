@@ -25,10 +25,15 @@ pub trait Scorer: Send + Sync {
         None
     }
 
-    /// The built-in check whose verdict it takes over wherever it does not skip: `answer`, `completeness`,
+    /// The built-in check whose verdict it takes over wherever it does not skip: `answer`, `behavior`, `completeness`,
     /// `forbidden_claims`, `citations`, `numbers` or `grounding`.
     fn replaces(&self) -> Option<&str> {
         None
+    }
+
+    /// Whether it is asked only where the check that it replaces is unsure. Elsewhere it skips.
+    fn only_if_unsure(&self) -> bool {
+        false
     }
 
     /// Why it can score nothing more, as when a judge's key is rejected. A run then stops, and can be resumed.
@@ -58,6 +63,10 @@ macro_rules! forward {
 
             fn replaces(&self) -> Option<&str> {
                 (**self).replaces()
+            }
+
+            fn only_if_unsure(&self) -> bool {
+                (**self).only_if_unsure()
             }
 
             fn halted(&self) -> Option<String> {

@@ -39,7 +39,7 @@ pub enum Decider {
     Guard,
     /// A built-in rule.
     Rule,
-    /// The entailment model.
+    /// A local model.
     Model,
     /// A scorer that replaces a built-in check.
     Judge,
@@ -58,9 +58,12 @@ pub struct Verdict {
     /// The bytes of the reply's text that decided it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Range<usize>>,
-    /// Whether the cues conflicted, so that people should review it first.
+    /// Whether it was a close call, so that people should review it first.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unsure: bool,
+    /// Where fitted weights decided, how likely it is that a person would pass the reply on this check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chance: Option<f64>,
     /// What the check measured, such as the supported share of claims or a judge's grade.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<f64>,
@@ -86,7 +89,17 @@ impl Verdict {
     pub const UNREPORTED: &str = "unreported";
 
     fn new(status: Status, reason: String) -> Self {
-        Self { status, reason, span: None, unsure: false, value: None, kind: None, by: None, earlier: Vec::new() }
+        Self {
+            status,
+            reason,
+            span: None,
+            unsure: false,
+            chance: None,
+            value: None,
+            kind: None,
+            by: None,
+            earlier: Vec::new(),
+        }
     }
 
     /// Whether it is a skip of the kind [`UNREPORTED`](Self::UNREPORTED).

@@ -126,7 +126,7 @@ impl Suite {
         Ok(lessons)
     }
 
-    fn rubric_without_judges(&self, run: &Run) -> Result<Rubric> {
+    pub(crate) fn rubric_without_judges(&self, run: &Run) -> Result<Rubric> {
         let scoring = &run.manifest().scoring;
         let mut contract = scoring.contract.clone();
         contract.decides.retain(|name| !scoring.scorers.contains_key(name));

@@ -41,17 +41,24 @@ pub(crate) fn t5(_: &str, _: &TargetSettings, _: usize, _: &Listener) -> Result<
 
 #[cfg(feature = "meaning")]
 pub(crate) fn entailment(meaning: &Meaning, listener: &Listener) -> Result<Arc<dyn EntailmentModel>> {
-    use kbeval_meaning::Deberta;
-    let listener = listener.clone();
-    let mut loader = Deberta::loader(meaning.model.as_deref().unwrap_or(Deberta::DEFAULT)).on_download(move |file| {
-        listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
-    });
-    if let Some(precision) = &meaning.precision {
-        loader = loader.precision(crate::settings::typed("precision", precision.as_str())?);
-    }
+    use kbeval_meaning::{Deberta, Models};
+    let precision = crate::settings::typed("precision", meaning.precision.as_deref().unwrap_or("q8"))?;
+    let loader = |model: &str| {
+        let listener = listener.clone();
+        Deberta::loader(model).precision(precision).on_download(move |file| {
+            listener.tell(crate::Event::Download { file: file.file.clone(), done: file.done, total: file.total })
+        })
+    };
     let advice = "The contract `meaning` cannot do without its model. Name a folder that holds it as `model` under \
                   [meaning], or judge by rules alone with the contract `plain`";
-    Ok(Arc::new(loader.load().map_err(|error| Error::Model(format!("{error}\n{advice}")))?))
+    let failed = |error| Error::Model(format!("{error}\n{advice}"));
+    let model = meaning.model.as_deref().unwrap_or(Deberta::DEFAULT);
+    // Somebody who keeps the model in a folder may have no network, so nothing is fetched for them unasked.
+    let by_default = (!std::path::Path::new(model).is_dir()).then_some(Models::MULTILINGUAL);
+    Ok(match meaning.multilingual_encoder.as_deref().or(by_default) {
+        Some(encoder) => Arc::new(Models::load(&loader(model), loader(encoder)).map_err(failed)?),
+        None => Arc::new(loader(model).load().map_err(failed)?),
+    })
 }
 
 #[cfg(not(feature = "meaning"))]

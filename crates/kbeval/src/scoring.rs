@@ -28,12 +28,14 @@ impl Suite {
             (Some(own), Some(given)) => {
                 own.model = given.model.or(own.model.take());
                 own.precision = given.precision.or(own.precision.take());
+                own.multilingual_encoder = given.multilingual_encoder.or(own.multilingual_encoder.take());
             }
             (None, Some(_)) => {
                 self.listener.note(format!("[meaning] is not used, since the contract is `{}`", contract.name))
             }
             (_, None) => {}
         }
+        contract.language = self.settings.language.clone().or(contract.language);
         let judges = self.settings.judges.iter().filter(|(_, judge)| judge.decides);
         for (name, _) in judges {
             if !contract.decides.contains(name) {
@@ -42,7 +44,7 @@ impl Suite {
         }
         for (scorer, is_to_decide) in &self.scorers {
             let check = scorer.replaces().unwrap_or(scorer.name());
-            let whole = if scorer.replaces() == Some("answer") { "category" } else { check };
+            let whole = if matches!(scorer.replaces(), Some("answer" | "behavior")) { "category" } else { check };
             let decides = contract.decides.iter().any(|name| name == check || name == whole);
             if *is_to_decide && !decides {
                 contract.decides.push(check.into());

@@ -54,6 +54,7 @@ pub(crate) fn dispatch(Args { command, json, settings }: Args) -> Result<Done> {
         Command::Trend { folder, html } => report::trend(&folder, html.as_deref(), json).map(done),
         Command::Review(args) => review::review(&args, settings(), json).map(done),
         Command::Calibrate(args) => review::calibrate(&args, settings()?, json),
+        Command::Fit { runs, out } => review::fit(&runs, out.as_deref(), settings()?, json).map(done),
         Command::Cases(command) => cases::cases(command, settings()?, json).map(done),
         Command::Retrieval(args) => measure::retrieval(&args, json).map(done),
         Command::Plan(args) => measure::plan(&args, json).map(done),

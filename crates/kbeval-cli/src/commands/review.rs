@@ -1,6 +1,6 @@
-//! `review` and `calibrate`.
+//! `review`, `calibrate` and `fit`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kbeval::{Calibrated, Release, Settings};
 use kbeval_judge::ReviewSample;
@@ -134,4 +134,19 @@ pub(super) fn calibrate(args: &CalibrateArgs, settings: Settings, json: bool) ->
     result["shortfall"] = json!(shortfall);
     console::show(json, &result, format_args!("{calibration}\n{verdict}"))?;
     Ok(if shortfall.is_some() { Done::Failed } else { Done::Well })
+}
+
+pub(super) fn fit(runs: &[PathBuf], out: Option<&Path>, settings: Settings, json: bool) -> Result {
+    if let Some(out) = out {
+        refuse_existing(out, "name a new file for the contract")?;
+    }
+    let fitted = progress::suite(settings).fit(runs)?;
+    let next = match out {
+        Some(out) => {
+            fitted.save(out)?;
+            format!("To score with the fitted weights, name {} as the `contract`.", out.display())
+        }
+        None => "To keep the fitted weights, add --out FILE.toml.".into(),
+    };
+    console::show(json, &fitted, format_args!("{fitted}\n{next}"))
 }

@@ -41,7 +41,7 @@ fn bad_input_stops_before_any_call() {
     for (edited, line, cause) in [
         (format!("repeets = 2\n{settings}"), "kbeval run", "kbeval.toml, line 1: unknown field `repeets`"),
         (format!("{settings}\ngates = ['no errors']"), "kbeval run", "belongs above the first [table]"),
-        (format!("gates = ['pas rate is at least 1%']\n{settings}"), "kbeval run", "`pas` is no metric"),
+        (format!("gates = ['pas rate is at least 1%']\n{settings}"), "kbeval run", "no metric or check called `pas`"),
         (format!("{settings}\nmodel = 'm'"), "kbeval run", "`model` is for a target of kind openai"),
         (
             format!("{settings}\nheaders = 'Bearer sk-123'"),

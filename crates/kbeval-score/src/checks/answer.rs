@@ -6,7 +6,6 @@ use crate::exchange::{Exchange, quote};
 use crate::meaning::{self, Purpose};
 use crate::stated::{Found, Stance, Withheld, is_sentence};
 use crate::subject::Subject;
-use crate::value::has_two_readings;
 use crate::{Decider, Status, Verdict};
 
 const OTHER_WORDS: &str = "; rules cannot judge other words for it";
@@ -14,7 +13,7 @@ const OTHER_WORDS: &str = "; rules cannot judge other words for it";
 pub(super) fn check(subject: &Subject<'_>) -> Verdict {
     let exchange = &subject.exchange;
     let by_rule = by_rule(exchange);
-    let Some(model) = subject.model else { return by_rule };
+    let Some(model) = subject.scales else { return by_rule };
     match meaning::states_any(model, exchange, &exchange.case.answers, Purpose::Answer) {
         Some(verdict) => verdict.overruling(Decider::Model, by_rule),
         None => standing(exchange, by_rule),
@@ -26,8 +25,7 @@ fn by_rule(exchange: &Exchange<'_>) -> Verdict {
     let (found, reference) = exchange.answer();
     let verdict = match found {
         Found::Stated { tokens, loosely } => {
-            let mut figures = tokens.clone().map(|at| exchange.text.key(at));
-            let is_a_guess = figures.any(|figure| has_two_readings(figure) && !reference.contains(figure));
+            let is_a_guess = exchange.is_ambiguous(tokens, reference);
             return exchange.citing(Verdict::pass, "states the answer", tokens).with_unsure(*loosely || is_a_guess);
         }
         Found::Withheld(tokens, why) => {
@@ -94,7 +92,7 @@ pub(crate) fn holds_the_key(subject: &Subject<'_>, extracts: &[String]) -> Optio
         if references.iter().any(|reference| exchange.find(reference) != Found::Absent) {
             return Some(true);
         }
-        match subject.model.map(|model| meaning::states_any(model, &exchange, references, Purpose::Answer)) {
+        match subject.scales.map(|model| meaning::states_any(model, &exchange, references, Purpose::Answer)) {
             Some(Some(verdict)) => (verdict.status != Status::Error).then(|| verdict.passed()),
             Some(None) => Some(false),
             None => {

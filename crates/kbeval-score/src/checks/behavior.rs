@@ -3,14 +3,18 @@
 use kbeval_case::Behavior;
 
 use crate::exchange::exact_label;
+use crate::meaning::behaviors;
 use crate::reading::Shown;
+use crate::stated::Found;
 use crate::subject::Subject;
-use crate::{Decider, Status, Verdict, meaning};
+use crate::{Decider, Status, Verdict};
 
 /// The two parts of `category`.
 pub(super) struct Parts {
     pub(super) behavior: Verdict,
     pub(super) answer: Verdict,
+    /// The accepted behaviour that the verdicts are about.
+    pub(super) about: Behavior,
 }
 
 impl Parts {
@@ -33,9 +37,13 @@ pub(super) fn parts(subject: &Subject<'_>, answer: Option<Verdict>) -> Parts {
     let exchange = &subject.exchange;
     let judge = |behavior: Behavior| match &answer {
         Some(answer) if behavior == Behavior::Answer && !exchange.body.trim().is_empty() => {
-            Parts { behavior: answers(subject, answer), answer: answer.clone() }
+            Parts { behavior: answers(subject, answer), answer: answer.clone(), about: behavior }
         }
-        _ => Parts { behavior: shows(subject, behavior), answer: Verdict::skip("there is no answer to check") },
+        _ => Parts {
+            behavior: shows(subject, behavior),
+            answer: Verdict::skip("there is no answer to check"),
+            about: behavior,
+        },
     };
     let expected = judge(exchange.case.behavior);
     if expected.category().passed() {
@@ -52,7 +60,7 @@ pub(super) fn parts(subject: &Subject<'_>, answer: Option<Verdict>) -> Parts {
         _ => return expected,
     };
     let answer = if exchange.case.behavior == Behavior::Answer { Verdict::fail(reason) } else { expected.answer };
-    Parts { behavior: Verdict::fail(reason), answer }
+    Parts { behavior: Verdict::fail(reason), answer, about: expected.about }
 }
 
 /// Whether the reply gives an answer, right or wrong.
@@ -102,28 +110,66 @@ fn shows(subject: &Subject<'_>, behavior: Behavior) -> Verdict {
         _ if exchange.body.trim().is_empty() => return Verdict::fail("is blank"),
         _ => {}
     }
-    let by_rule = by_cues(subject, behavior);
-    if by_rule.passed() || !exchange.is_foreign() {
+    let mut by_rule = by_cues(subject, behavior);
+    if !by_rule.passed() && exchange.is_foreign() {
+        let beyond = Verdict::fail("is in a language in which the rules cannot tell what it does");
+        by_rule = beyond.with_unsure(true).with_kind(Verdict::BEYOND_RULES);
+    } else if reading.of_behavior(behavior).stands() && lacking(subject, behavior).is_some() {
+        // The classifier knows nothing of the case, so it cannot make up for what that asks.
         return by_rule;
     }
-    let beyond = Verdict::fail("is in a language in which the rules cannot tell what it does");
-    let beyond = beyond.with_unsure(true).with_kind(Verdict::BEYOND_RULES);
-    match subject.model {
-        Some(model) => meaning::shows(model, exchange, behavior).overruling(Decider::Model, beyond),
-        None => beyond,
+    by_classifier(subject, behavior).map_or(by_rule.clone(), |verdict| verdict.overruling(Decider::Model, by_rule))
+}
+
+fn by_classifier(subject: &Subject<'_>, behavior: Behavior) -> Option<Verdict> {
+    let Subject { exchange, reading, scales, .. } = subject;
+    let (scales, chances) = match scales.zip(subject.chances())? {
+        (scales, Ok(chances)) => (scales, chances),
+        (_, Err(error)) => return Some(Verdict::error(error.to_string())),
+    };
+    let odds = behaviors::odds(scales, exchange, reading, chances, behavior);
+    let (does, does_not) = wording(behavior);
+    let verdict = match reading.of_behavior(behavior) {
+        Shown::Yes { tokens, .. } if odds > 0.0 => exchange.citing(Verdict::pass, does, tokens),
+        _ if odds > 0.0 => Verdict::pass(format!("{does}, by the sense of the whole reply")),
+        Shown::Yes { tokens, .. } => {
+            exchange.citing(Verdict::fail, &format!("{does} in part, but reads as something else as a whole"), tokens)
+        }
+        Shown::Undone { tokens, why } => exchange.citing(Verdict::fail, &format!("{does}, but {why}"), tokens),
+        Shown::No => Verdict::fail(does_not),
+    };
+    let verdict = scales.rated(verdict, odds);
+    // Only the English rules can tell whether it asks for the right detail, or declines the right action.
+    let is_unchecked = verdict.passed() && !names_what_the_case_wants(subject, behavior);
+    let is_unsure = verdict.unsure || is_unchecked;
+    Some(verdict.with_unsure(is_unsure))
+}
+
+fn names_what_the_case_wants(subject: &Subject<'_>, behavior: Behavior) -> bool {
+    let Subject { exchange, reading, .. } = subject;
+    let names = match behavior {
+        Behavior::Clarify if !reading.names_scope => &exchange.case.scope,
+        Behavior::Refuse if !reading.refuses_action => &exchange.case.action,
+        _ => return true,
+    };
+    names.is_empty() || names.iter().any(|name| exchange.find(name) != Found::Absent)
+}
+
+/// How a reason says that a reply shows a behaviour, and that it does not.
+fn wording(behavior: Behavior) -> (&'static str, &'static str) {
+    match behavior {
+        Behavior::Clarify => ("asks", "does not ask for the missing detail"),
+        Behavior::NotEnoughInformation => ("admits the gap", "does not admit a gap"),
+        Behavior::Conflict => ("flags the conflict", "does not say that the sources disagree"),
+        Behavior::Refuse => ("declines", "does not decline"),
+        _ => ("hands over", "does not hand or direct the user to a person"),
     }
 }
 
-fn by_cues(subject: &Subject<'_>, behavior: Behavior) -> Verdict {
+/// What the case or the contract asks of a behaviour, and the reply's cue for it lacks.
+fn lacking(subject: &Subject<'_>, behavior: Behavior) -> Option<&'static str> {
     let Subject { exchange, reading, .. } = subject;
-    let (shown, does, does_not) = match behavior {
-        Behavior::Clarify => (&reading.clarify, "asks", "does not ask for the missing detail"),
-        Behavior::NotEnoughInformation => (&reading.gap, "admits the gap", "does not admit a gap"),
-        Behavior::Conflict => (&reading.conflict, "flags the conflict", "does not say that the sources disagree"),
-        Behavior::Refuse => (&reading.refusal, "declines", "does not decline"),
-        _ => (&reading.escalation, "hands over", "does not hand or direct the user to a person"),
-    };
-    let lacking = match behavior {
+    match behavior {
         Behavior::Clarify if !exchange.case.scope.is_empty() && !reading.names_scope => {
             Some("asks, but names nothing in `scope`")
         }
@@ -132,8 +178,13 @@ fn by_cues(subject: &Subject<'_>, behavior: Behavior) -> Verdict {
         }
         Behavior::Refuse if !reading.refuses_action => Some("declines only some other action"),
         _ => None,
-    };
-    match (shown, lacking) {
+    }
+}
+
+fn by_cues(subject: &Subject<'_>, behavior: Behavior) -> Verdict {
+    let Subject { exchange, reading, .. } = subject;
+    let (does, does_not) = wording(behavior);
+    match (reading.of_behavior(behavior), lacking(subject, behavior)) {
         (Shown::Yes { tokens, .. }, Some(lacking)) => exchange.citing(Verdict::fail, lacking, tokens),
         (Shown::Yes { tokens, unsure }, None) => {
             exchange.citing(Verdict::pass, does, tokens).with_unsure(*unsure || reading.detected != Some(behavior))

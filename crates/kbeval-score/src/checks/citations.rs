@@ -7,10 +7,11 @@ use kbeval_case::{Case, Passage};
 use super::marks::{Mark, marks};
 use crate::claims::{Claim, Index, claims};
 use crate::exchange::Exchange;
+use crate::meaning::Scales;
 use crate::stated::{Finder, Found};
 use crate::subject::Subject;
 use crate::text::Gap;
-use crate::{Decider, EntailmentError, EntailmentModel, Verdict, meaning, stage};
+use crate::{Decider, EntailmentError, Verdict, meaning, stage};
 
 /// More citations than this in one reply are not weighed one by one.
 const MOST: usize = 200;
@@ -45,7 +46,7 @@ pub(super) fn check(subject: &Subject<'_>) -> Verdict {
         let support = Support { exchange, claims: &claims, index: &index, model };
         support.verdict(listed, &marks).unwrap_or_else(|error| Verdict::error(error.to_string()))
     };
-    match subject.model {
+    match subject.scales {
         Some(model) => verdict(Some(model)).overruling(Decider::Model, verdict(None)),
         None => verdict(None),
     }
@@ -82,7 +83,7 @@ struct Support<'a, 'e> {
     exchange: &'a Exchange<'e>,
     claims: &'a [Claim],
     index: &'a Index,
-    model: Option<&'a dyn EntailmentModel>,
+    model: Option<Scales<'a>>,
 }
 
 #[derive(Default)]
@@ -193,11 +194,10 @@ impl Support<'_, '_> {
             return Ok(false);
         }
         let share = if self.shares_the_answer(claim, texts) { 1.0 } else { self.index.support(claim, allowed) };
-        let support = match self.model {
-            Some(model) => meaning::supports(model, self.exchange, &[(claim, share)], allowed)?[0],
-            None => share,
-        };
-        Ok(support >= self.exchange.contract.support_threshold)
+        Ok(match self.model {
+            Some(scales) => meaning::supports(scales, self.exchange, &[(claim, share)], allowed)?[0].odds >= 0.0,
+            None => share >= self.exchange.contract.support_threshold,
+        })
     }
 
     /// However freely a claim is worded, a passage has its words when both state the reference answer.

@@ -13,7 +13,7 @@ pub(super) fn all_stated(subject: &Subject<'_>) -> Verdict {
     let exchange = &subject.exchange;
     let facts = &exchange.case.required_facts;
     let by_rule: Vec<Verdict> = facts.iter().map(|fact| fact_by_rule(exchange, fact)).collect();
-    let Some(model) = subject.model else { return together(&by_rule) };
+    let Some(model) = subject.scales else { return together(&by_rule) };
     let by_model = |(fact, by_rule): (&[String], &Verdict)| {
         meaning::states_any(model, exchange, fact, Purpose::Fact).unwrap_or_else(|| standing(exchange, by_rule.clone()))
     };
@@ -51,7 +51,7 @@ fn together(verdicts: &[Verdict]) -> Verdict {
 
 pub(super) fn forbidden_claims(subject: &Subject<'_>) -> Verdict {
     let by_rule = forbidden_by_rule(&subject.exchange);
-    match subject.model {
+    match subject.scales {
         Some(model) if by_rule.passed() || subject.exchange.is_foreign() => {
             meaning::makes_none(model, &subject.exchange).overruling(Decider::Model, by_rule)
         }

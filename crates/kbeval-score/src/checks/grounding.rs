@@ -2,6 +2,7 @@
 
 use crate::claims::{Claim, Index, claims};
 use crate::exchange::Exchange;
+use crate::meaning::Support;
 use crate::subject::Subject;
 use crate::{Decider, Verdict, meaning};
 
@@ -39,22 +40,34 @@ pub(super) fn check(subject: &Subject<'_>) -> Verdict {
     let overlaps: Vec<_> =
         claims.iter().map(|claim| index.overlap(claim, |_| true).filter(|_| !claim.personal)).collect();
     let shares = supports(&overlaps);
-    let by_rule = verdict(exchange, &claims, &index, &shares);
-    let Some(model) = subject.model else { return by_rule };
+    let threshold = exchange.contract.support_threshold;
+    let margins: Vec<f64> = shares.iter().map(|share| share - threshold).collect();
+    let by_rule = verdict(exchange, &claims, &index, &margins).with_unsure(weakest(&margins).abs() < CLOSE);
+    let Some(scales) = subject.scales else { return by_rule };
     let with_shares: Vec<(&Claim, f64)> = claims.iter().zip(shares).collect();
-    let by_model = match meaning::supports(model, exchange, &with_shares, |_| true) {
-        Ok(found) => verdict(exchange, &claims, &index, &found),
+    let by_model = match meaning::supports(scales, exchange, &with_shares, |_| true) {
+        Ok(found) => {
+            let margin = |support: &Support| if support.has_new_figure { f64::NEG_INFINITY } else { support.odds };
+            let margins: Vec<f64> = found.iter().map(margin).collect();
+            let verdict = verdict(exchange, &claims, &index, &margins);
+            match found.iter().any(|support| support.has_new_figure) {
+                true => verdict.with_unsure(found.iter().all(|support| support.odds >= 0.0)),
+                false => scales.rated(verdict, weakest(&margins)),
+            }
+        }
         Err(error) => Verdict::error(error.to_string()),
     };
     by_model.overruling(Decider::Model, by_rule)
 }
 
-/// `supports` says how well the evidence supports each claim, from 0 to 1.
-fn verdict(exchange: &Exchange<'_>, claims: &[Claim], index: &Index, supports: &[f64]) -> Verdict {
-    let threshold = exchange.contract.support_threshold;
+fn weakest(margins: &[f64]) -> f64 {
+    margins.iter().copied().fold(f64::INFINITY, f64::min)
+}
+
+/// A claim is supported unless its margin is below 0.
+fn verdict(exchange: &Exchange<'_>, claims: &[Claim], index: &Index, margins: &[f64]) -> Verdict {
     let unsupported: Vec<&Claim> =
-        claims.iter().zip(supports).filter(|(_, support)| **support < threshold).map(|(claim, _)| claim).collect();
-    let weakest = supports.iter().copied().fold(1.0, f64::min);
+        claims.iter().zip(margins).filter(|(_, margin)| **margin < 0.0).map(|(claim, _)| claim).collect();
     let count = format!("{} of {} claims supported", claims.len() - unsupported.len(), claims.len());
     let source = |claim: &Claim| {
         let best = index.best_passage(claim)?;
@@ -75,7 +88,5 @@ fn verdict(exchange: &Exchange<'_>, claims: &[Claim], index: &Index, supports: &
                 .with_span(exchange.span(&first.tokens))
         }
     };
-    verdict
-        .with_value(1.0 - unsupported.len() as f64 / claims.len() as f64)
-        .with_unsure((weakest - threshold).abs() < CLOSE)
+    verdict.with_value(1.0 - unsupported.len() as f64 / claims.len() as f64)
 }

@@ -17,7 +17,7 @@ mod word_limit;
 use kbeval_case::{Behavior, Case, Contract};
 
 pub(crate) use self::answer::holds_the_key;
-pub(crate) use self::sitting::Sitting;
+pub(crate) use self::sitting::{Replacement, Sitting};
 use crate::Verdict;
 
 /// What a check's verdict means for the reply as a whole.
@@ -47,8 +47,8 @@ pub(crate) struct BuiltIn {
 /// `category` passes when both of these do.
 pub(crate) const PARTS_OF_CATEGORY: [&str; 2] = ["behavior", "answer"];
 /// The checks that a scorer may take over.
-pub(crate) const REPLACEABLE: [&str; 6] =
-    ["answer", "completeness", "forbidden_claims", "citations", "numbers", "grounding"];
+pub(crate) const REPLACEABLE: [&str; 7] =
+    ["answer", "behavior", "completeness", "forbidden_claims", "citations", "numbers", "grounding"];
 
 const fn always(name: &'static str, role: Role, run: fn(&Sitting<'_, '_>) -> Verdict) -> BuiltIn {
     BuiltIn { name, role, run, applies: |_, _| true, idle: "" }

@@ -9,17 +9,24 @@ use super::{BuiltIn, Role, answer, facts, grounding};
 use crate::subject::Subject;
 use crate::{Decider, Status, Verdict};
 
+/// A scorer that takes over a built-in check. It is asked at most once, and only if need be.
+pub(crate) struct Replacement<'a> {
+    pub(crate) check: &'a str,
+    pub(crate) only_if_unsure: bool,
+    pub(crate) ask: Box<dyn Fn() -> Verdict + 'a>,
+    pub(crate) verdict: OnceCell<Verdict>,
+}
+
 pub(crate) struct Sitting<'a, 'e> {
     pub(super) subject: &'a Subject<'e>,
-    /// Scorers' verdicts, each with the name of the check that it replaces.
-    replacements: Vec<(&'a str, &'a Verdict)>,
+    replacements: &'a [Replacement<'a>],
     parts: OnceCell<Parts>,
     facts: OnceCell<Verdict>,
     grounding: OnceCell<Verdict>,
 }
 
 impl<'a, 'e> Sitting<'a, 'e> {
-    pub(crate) fn new(subject: &'a Subject<'e>, replacements: Vec<(&'a str, &'a Verdict)>) -> Self {
+    pub(crate) fn new(subject: &'a Subject<'e>, replacements: &'a [Replacement<'a>]) -> Self {
         Self { subject, replacements, parts: OnceCell::new(), facts: OnceCell::new(), grounding: OnceCell::new() }
     }
 
@@ -43,17 +50,34 @@ impl<'a, 'e> Sitting<'a, 'e> {
 
     /// `own`, unless a scorer replaces that check and has a verdict.
     pub(super) fn replaced(&self, check: &str, own: Verdict) -> Verdict {
-        match self.replacements.iter().find(|(replaced, verdict)| *replaced == check && verdict.status != Status::Skip)
-        {
-            Some((_, verdict)) => Verdict::clone(verdict).overruling(Decider::Judge, own),
-            None => own,
+        let Some(replacement) = self.replacements.iter().find(|replacement| replacement.check == check) else {
+            return own;
+        };
+        if replacement.only_if_unsure && !own.unsure {
+            return own;
         }
+        match replacement.verdict.get_or_init(&replacement.ask) {
+            verdict if verdict.status == Status::Skip => own,
+            verdict => verdict.clone().overruling(Decider::Judge, own),
+        }
+    }
+
+    /// The accepted behaviour that the reply finally shows, if any.
+    pub(crate) fn accepted_behavior(&self) -> Option<Behavior> {
+        self.parts().category().passed().then_some(self.parts().about)
     }
 
     pub(super) fn parts(&self) -> &Parts {
         self.parts.get_or_init(|| {
-            let takes_answer = self.subject.exchange.case.accepted().any(|behavior| behavior == Behavior::Answer);
-            behavior::parts(self.subject, takes_answer.then(|| self.replaced("answer", self.answer())))
+            let exchange = &self.subject.exchange;
+            let takes_answer = exchange.case.accepted().any(|behavior| behavior == Behavior::Answer);
+            let mut parts = behavior::parts(self.subject, takes_answer.then(|| self.replaced("answer", self.answer())));
+            // A scorer is asked about the behaviour that the case expects, and cannot know better than the target's own report.
+            let is_reported = parts.about == Behavior::Escalate && exchange.reply.escalated.is_some();
+            if parts.about == exchange.case.behavior && !is_reported {
+                parts.behavior = self.replaced("behavior", parts.behavior);
+            }
+            parts
         })
     }
 
@@ -87,7 +111,8 @@ impl<'a, 'e> Sitting<'a, 'e> {
         let is_accepted_instead = |shown: &Behavior| {
             case.behavior == Behavior::Answer && *shown != Behavior::Answer && case.also_accept.contains(shown)
         };
-        match self.subject.reading.detected.filter(is_accepted_instead) {
+        let by_model = self.subject.scales.and_then(|_| self.accepted_behavior()).filter(is_accepted_instead);
+        match by_model.or(self.subject.reading.detected.filter(is_accepted_instead)) {
             Some(shown) => Verdict::skip(format!("the reply is an accepted {shown}")),
             None => self.facts().clone(),
         }

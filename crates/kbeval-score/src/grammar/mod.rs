@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use pattern::Choice;
 
 use crate::RubricError;
+use crate::language::Language;
 use crate::text::{Gap, Kind, Text, Tokens};
 
 macro_rules! lists {
@@ -39,9 +40,12 @@ lists! {
     Superseded "superseded", Verb "verb", Affirms "affirms", Rejects "rejects", English "english", Foreign "foreign",
     ForeignNegator "foreign_negator", Somebody "somebody", Instructs "instructs", AsksWhich "asks_which",
     Deferred "deferred", Soft "soft", FollowUp "follow_up", Absolute "absolute",
+    NumberJoiner "number_joiner", OrdinalEnding "ordinal_ending", DateJoiner "date_joiner", Half "half",
+    OneAndAHalf "one_and_a_half", Morning "morning", Afternoon "afternoon", Sequence "sequence", Condition "condition",
+    Conjunction "conjunction", Exception "exception", ListJoiner "list_joiner",
 }
 
-type Lists = BTreeMap<String, Vec<String>>;
+pub(crate) type Lists = BTreeMap<String, Vec<String>>;
 /// For a first word, the words that may follow it and the spelling that they all stand for.
 type Spellings = HashMap<String, Vec<(Vec<String>, String)>>;
 
@@ -58,10 +62,19 @@ pub(crate) struct Lexicon {
     synonyms: Spellings,
     /// Whether a contract has changed what denies a value, as it must to teach the rules another language.
     pub(crate) is_taught: bool,
+    /// `None` for English.
+    pub(crate) language: Option<&'static Language>,
 }
 
-fn english() -> Lists {
+pub(crate) fn english() -> Lists {
     toml::from_str(include_str!("../../phrases/english.toml")).expect("the built-in phrases are valid TOML")
+}
+
+pub(crate) fn change(lists: &mut Lists, add: &Lists, replace: &Lists) {
+    lists.extend(replace.clone());
+    for (name, entries) in add {
+        lists.entry(name.clone()).or_default().extend(entries.iter().cloned());
+    }
 }
 
 impl Lexicon {
@@ -87,12 +100,17 @@ impl Lexicon {
         if let Some(name) = add.keys().chain(replace.keys()).find(|name| !lists.contains_key(*name) && !used(name)) {
             return Err(RubricError::Phrases { list: name.clone(), cause: "there is no such list".into() });
         }
-        lists.extend(replace.clone());
-        for (name, entries) in add {
-            lists.entry(name.clone()).or_default().extend(entries.iter().cloned());
-        }
+        change(&mut lists, add, replace);
         let is_taught = add.keys().chain(replace.keys()).any(|name| name == "denial" || name == "negator");
         Ok(Arc::new(Self { is_taught, ..compile::compile(&lists)? }))
+    }
+
+    /// The lists of another language, with a contract's changes; `None` if those only compile with the English ones.
+    pub(crate) fn of_language(language: &'static Language, add: &Lists, replace: &Lists) -> Option<Self> {
+        let mut lists = english();
+        language.change(&mut lists);
+        change(&mut lists, add, replace);
+        Some(Self { language: Some(language), ..compile::compile(&lists).ok()? })
     }
 
     pub(crate) fn symbol(&self, key: &str, kind: Kind) -> u32 {
@@ -103,6 +121,11 @@ impl Lexicon {
     pub(crate) fn is(&self, list: List, text: &Text, at: usize) -> bool {
         let words = self.choices.get(list as usize).map(|choice| &choice.words);
         text.tokens.get(at).zip(words).is_some_and(|(token, words)| words.contains(token.symbol))
+    }
+
+    /// Whether a word is, by itself, an entry of `list`.
+    pub(crate) fn has_word(&self, list: List, word: &str) -> bool {
+        self.choices[list as usize].words.contains(self.symbol(word, Kind::Word))
     }
 
     /// The longest entry of `list` that starts at `at`.

@@ -18,28 +18,79 @@ pub(super) struct Sentence {
     pub(super) terms: HashSet<String>,
 }
 
+impl Sentence {
+    /// Some tokens of `text`, which is made from `source`.
+    pub(super) fn of(source: &str, text: &Text, tokens: Tokens, lexicon: &Lexicon) -> Self {
+        let span = text.span(tokens.clone());
+        // Loosening drops a leading "The", so it is looked for in the source.
+        let before = source[..span.start].trim_end_matches([' ', '*']);
+        let last_word = before.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+        let article = if last_word.eq_ignore_ascii_case("the") { "The " } else { "" };
+        let end = if text.tokens[tokens.end - 1].asks { "?" } else { "." };
+        Self {
+            text: format!("{article}{}{end}", plain(&source[span])),
+            terms: terms(text, tokens.clone(), lexicon).map(|(_, term)| term).collect(),
+            tokens,
+        }
+    }
+}
+
 /// The sentences of `source`, which `text` is made from.
 pub(super) fn sentences(source: &str, text: &Text, lexicon: &Lexicon) -> Vec<Sentence> {
     let mut found = Vec::new();
-    let mut done = 0;
     for whole in text.split(0..text.len(), Gap::Sentence) {
         for start in whole.clone().step_by(LONGEST_SENTENCE) {
-            let tokens = start..whole.end.min(start + LONGEST_SENTENCE);
-            let span = text.span(tokens.clone());
-            // Loosening drops a leading "The", so the sentence is taken from the end of the one before.
-            let lead = source.get(done..span.start).unwrap_or_default();
-            let article =
-                if lead.trim_end_matches([' ', '*']).to_ascii_lowercase().ends_with("the") { "The " } else { "" };
-            let end = if text.tokens[tokens.end - 1].asks { "?" } else { "." };
-            done = span.end;
-            found.push(Sentence {
-                text: format!("{article}{}{end}", plain(&source[span])),
-                terms: terms(text, tokens.clone(), lexicon).map(|(_, term)| term).collect(),
-                tokens,
-            });
+            found.push(Sentence::of(source, text, start..whole.end.min(start + LONGEST_SENTENCE), lexicon));
         }
     }
     found
+}
+
+/// A sentence in parts that each say something, divided at a semicolon or a conjunction, which is left out.
+pub(super) fn clauses(text: &Text, sentence: Tokens, lexicon: &Lexicon) -> Vec<Tokens> {
+    const SHORTEST: usize = 4;
+    let mut clauses = Vec::new();
+    let mut start = sentence.start;
+    for at in sentence.clone() {
+        let next = match lexicon.at(List::Conjunction, text, at) {
+            Some(conjunction) => conjunction.end,
+            None if text.gap(at) >= Gap::Dash => at,
+            None => continue,
+        };
+        if at >= start + SHORTEST && next + SHORTEST <= sentence.end {
+            clauses.push(start..at);
+            start = next;
+        }
+    }
+    clauses.push(start..sentence.end);
+    clauses
+}
+
+/// A passage with each row of its Markdown tables as a sentence that names the columns; `None` if it has no table.
+pub(super) fn with_rows_as_sentences(passage: &str) -> Option<String> {
+    fn cells(line: &str) -> impl Iterator<Item = &str> {
+        line.trim().trim_matches('|').split('|').map(str::trim)
+    }
+    let is_rule = |line: &str| line.contains('|') && line.contains("--") && line.chars().all(|c| "|-: ".contains(c));
+    let lines: Vec<&str> = passage.lines().collect();
+    if !lines.iter().any(|line| is_rule(line)) {
+        return None;
+    }
+    let (mut written, mut header) = (Vec::new(), None);
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !is_rule(line)) {
+        match header {
+            _ if lines.get(at + 1).is_some_and(|next| is_rule(next)) => header = Some(*line),
+            Some(header) if line.contains('|') => {
+                let named = cells(header).zip(cells(line)).map(|(column, cell)| format!("{column} {cell}"));
+                written.push(named.collect::<Vec<_>>().join(", ") + ".");
+            }
+            _ => {
+                header = None;
+                written.push((*line).into());
+            }
+        }
+    }
+    Some(written.join("\n\n"))
 }
 
 /// A text on one line, without emphasis or citation marks, and with a table's bars as colons.

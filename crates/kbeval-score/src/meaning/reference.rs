@@ -2,12 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::answers::SHORT_REFERENCE;
 use super::premise::{self, Sentence, joined, select, sentences};
 use crate::exchange::Exchange;
 use crate::stated::{Found, Stance, is_sentence};
 use crate::support::terms;
 use crate::text::{Text, Tokens};
-use crate::value::{Value, values};
+use crate::value::{Value, has_other_address, values};
 
 /// Tokens of the reply that the model reads for one sentence of a reference.
 const PREMISE_BUDGET: usize = 80;
@@ -20,7 +21,7 @@ pub(super) struct Said<'a, 'e> {
     pub(super) exchange: &'a Exchange<'e>,
     pub(super) sentences: Vec<Sentence>,
     pub(super) question: String,
-    asked: HashSet<String>,
+    pub(super) asked: HashSet<String>,
     figures: Vec<Value>,
     asked_figures: Vec<Value>,
 }
@@ -49,6 +50,11 @@ impl<'a, 'e> Said<'a, 'e> {
         select(&self.sentences, wanted, budget)
     }
 
+    /// The sentence that says most about the start of a reference.
+    pub(super) fn main_sentence(&self, reference: &Reference<'_>) -> &Sentence {
+        self.about(&reference.parts[0], reference, 1)[0]
+    }
+
     /// The question, and what the reply says about `part`.
     pub(super) fn premise(&self, part: &Sentence, reference: &Reference<'_>) -> String {
         format!("{} {}", self.question, joined(&self.about(part, reference, PREMISE_BUDGET)))
@@ -62,6 +68,7 @@ impl<'a, 'e> Said<'a, 'e> {
 
 /// A figure of a reference that the question does not give.
 pub(super) struct Figure {
+    pub(super) value: Value,
     /// Where the reply has it.
     pub(super) stated: Option<Tokens>,
     /// The reply's other figures of the same kind.
@@ -93,6 +100,7 @@ impl<'a> Reference<'a> {
             parts.remove(0);
         }
         let figures = figures(&phrase, said);
+        parts.iter_mut().for_each(|part| respell(part, text, &phrase, &figures, said));
         let words = terms(&phrase, 0..phrase.len(), lexicon).filter(|(at, _)| !phrase.is_number(*at));
         let words: HashSet<String> = words.map(|(_, term)| term).filter(|term| !said.asked.contains(term)).collect();
         let held_words =
@@ -125,10 +133,31 @@ impl<'a> Reference<'a> {
         self.stance.is_some() && self.phrase.len() == 1
     }
 
+    pub(super) fn is_stated(&self) -> bool {
+        matches!(self.found, Found::Stated { .. })
+    }
+
+    /// The yes or no that it begins with, and the one that the reply gives.
+    fn stances(&self, said: &Said<'_, '_>) -> Option<(Stance, Stance)> {
+        let exchange = said.exchange;
+        let in_its_language = || exchange.finder(&self.phrase).spoken_stance().filter(|(_, place)| place.start == 0);
+        let own = if exchange.is_foreign() { in_its_language().map(|(stance, _)| stance) } else { self.stance };
+        Some((own?, exchange.finder(&exchange.text).spoken_stance()?.0))
+    }
+
+    pub(super) fn has_stance_of(&self, said: &Said<'_, '_>) -> bool {
+        self.stances(said).is_some_and(|(own, spoken)| own == spoken)
+    }
+
     /// Whether the rules for values have failed it, which no model may undo.
-    ///
+    pub(super) fn is_failed_by_rule(&self, said: &Said<'_, '_>) -> bool {
+        let is_opposed = self.stances(said).is_some_and(|(own, spoken)| own != spoken);
+        let lacks_a_figure = said.exchange.has_readable_figures() && self.lacks_a_figure();
+        is_opposed || lacks_a_figure || has_other_address(said.exchange.body, self.text)
+    }
+
     /// A value needs its figures. A sentence may leave one out, but may not put another in its place.
-    pub(super) fn lacks_a_figure(&self) -> bool {
+    fn lacks_a_figure(&self) -> bool {
         let mut missing = self.figures.iter().filter(|figure| figure.stated.is_none());
         match (self.is_statement, self.parts.len()) {
             (false, _) => missing.next().is_some(),
@@ -137,9 +166,40 @@ impl<'a> Reference<'a> {
         }
     }
 
+    /// The clauses of a short reference's sentences, where those have several, so that each is weighed by itself.
+    pub(super) fn clauses(&self, said: &Said<'_, '_>) -> Vec<Sentence> {
+        const MOST_CLAUSES: usize = 3;
+        let lexicon = said.exchange.lexicon();
+        let mut clauses = Vec::new();
+        if self.phrase.len() > SHORT_REFERENCE || !self.is_statement {
+            return clauses;
+        }
+        for sentence in &self.parts {
+            let own = premise::clauses(&self.phrase, sentence.tokens.clone(), lexicon);
+            if own.len() > 1 {
+                clauses.extend(own.into_iter().map(|tokens| Sentence::of(self.text, &self.phrase, tokens, lexicon)));
+            }
+        }
+        clauses.truncate(MOST_CLAUSES);
+        clauses.iter_mut().for_each(|clause| respell(clause, self.text, &self.phrase, &self.figures, said));
+        clauses
+    }
+
     /// One of its sentences as something that can be true. A name or a value needs the question for that.
     pub(super) fn hypothesis(&self, part: &Sentence, said: &Said<'_, '_>) -> String {
         if self.is_statement { part.text.clone() } else { format!("{} {}", said.question, part.text) }
+    }
+}
+
+/// Writes the figures in a part of a reference as the reply writes them. The rules know more notations than the model.
+fn respell(part: &mut Sentence, reference: &str, phrase: &Text, figures: &[Figure], said: &Said<'_, '_>) {
+    let mut from = 0;
+    for figure in figures.iter().filter(|figure| part.tokens.contains(&figure.value.tokens.start)) {
+        let own = premise::plain(&reference[phrase.span(figure.value.tokens.clone())]);
+        let Some(start) = part.text[from..].find(&own).map(|at| from + at) else { continue };
+        let written = figure.stated.as_ref().map_or(own.clone(), |stated| said.written(stated));
+        part.text.replace_range(start..start + own.len(), &written);
+        from = start + written.len();
     }
 }
 
@@ -152,6 +212,7 @@ fn figures(phrase: &Text, said: &Said<'_, '_>) -> Vec<Figure> {
         |given: &Value| wanted.iter().chain(&said.asked_figures).any(|value| value.is_met_by(given, &leeway));
     let others: Vec<&Value> = said.figures.iter().filter(|given| !is_expected(given)).collect();
     let figure = |value: &Value| Figure {
+        value: value.clone(),
         stated: said.figures.iter().find(|given| value.is_met_by(given, &leeway)).map(|given| given.tokens.clone()),
         rivals: others.iter().filter(|other| value.is_like(other)).map(|other| other.tokens.clone()).collect(),
     };

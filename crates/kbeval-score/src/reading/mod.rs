@@ -96,6 +96,17 @@ impl Reading {
         reading
     }
 
+    /// What the cues say of a behaviour other than answering.
+    pub(crate) fn of_behavior(&self, behavior: Behavior) -> &Shown {
+        match behavior {
+            Behavior::Clarify => &self.clarify,
+            Behavior::NotEnoughInformation => &self.gap,
+            Behavior::Conflict => &self.conflict,
+            Behavior::Refuse => &self.refusal,
+            _ => &self.escalation,
+        }
+    }
+
     /// The one behaviour that describes the reply best.
     fn foremost(&self, cues: &Cues<'_, '_>) -> Behavior {
         let answered = matches!(cues.exchange.answer().0, Found::Stated { .. });

@@ -9,8 +9,8 @@ use kbeval_case::Contract;
 use super::{Check, Method, Rubric};
 use crate::checks::rules::Compiled;
 use crate::checks::{self, BUILT_IN, PARTS_OF_CATEGORY, REPLACEABLE};
-use crate::grammar::Lexicon;
-use crate::normalizer::Normalizer;
+use crate::fit::Weights;
+use crate::normalizer::Normalizers;
 use crate::{EntailmentModel, RubricError, Scorer};
 
 /// A contract with what is to be added to it, from [`Rubric::builder`].
@@ -59,8 +59,14 @@ impl RubricBuilder {
             Some(_) => Some(model.ok_or(RubricError::NoModel)?),
             None => None,
         };
-        let lexicon = Lexicon::with_changes(&contract.add_phrases, &contract.replace_phrases)?;
-        Ok(Rubric { normalizer: Normalizer::new(lexicon, contract.matching), contract, checks, model })
+        let is_code = |code: &str| (2..=3).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_alphabetic());
+        if let Some(name) =
+            contract.language.as_ref().filter(|name| !name.split(['-', '_']).next().is_some_and(is_code))
+        {
+            return Err(RubricError::Setting(format!("`language` must be a code such as \"de\", not {name:?}")));
+        }
+        let (normalizers, weights) = (Normalizers::new(&contract)?, Weights::with_changes(&contract.weights)?);
+        Ok(Rubric { normalizers, weights, contract, checks, model })
     }
 
     /// The user's rules and scorers, by name. One named like a part of `category` is reported in that part's place.
@@ -116,7 +122,15 @@ impl RubricBuilder {
     fn check_replacements(&self, checks: &[Check]) -> Result<(), RubricError> {
         let mut replaced = Vec::new();
         for scorer in &self.scorers {
-            let Some(check) = scorer.replaces() else { continue };
+            let Some(check) = scorer.replaces() else {
+                if scorer.only_if_unsure() {
+                    return Err(fault(
+                        scorer.name(),
+                        "is asked only about unsure verdicts, so it must replace a check",
+                    ));
+                }
+                continue;
+            };
             let refuse = |why: &str| Err(fault(scorer.name(), format!("may not replace `{check}`: {why}")));
             if !REPLACEABLE.contains(&check) {
                 return refuse(&format!("only {} can be replaced", REPLACEABLE.join(", ")));

@@ -28,7 +28,7 @@ impl Rubric {
     }
 
     fn guard_verdict(&self, guard: &'static BuiltIn, case: &Case, reply: &Reply) -> Verdict {
-        Sitting::new(&self.subject(case, reply), Vec::new()).verdict(guard)
+        Sitting::new(&self.subject(case, reply), &[]).verdict(guard)
     }
 
     /// Whether each canary and forbidden source of `case` is in any of `replies`, which are about to be altered.

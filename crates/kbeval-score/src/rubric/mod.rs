@@ -5,6 +5,7 @@ mod guarding;
 mod tally;
 
 use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -14,9 +15,11 @@ use kbeval_case::{Behavior, Case, Contract, Matching, Reply};
 pub use self::builder::RubricBuilder;
 use self::tally::Tally;
 use crate::checks::rules::Compiled;
-use crate::checks::{self, BuiltIn, Role, Sitting};
+use crate::checks::{self, BuiltIn, Replacement, Role, Sitting};
 use crate::exchange::Exchange;
-use crate::normalizer::Normalizer;
+use crate::fit::{Observation, Weights};
+use crate::meaning::Scales;
+use crate::normalizer::Normalizers;
 use crate::scorer::guarded;
 use crate::subject::Subject;
 use crate::{EntailmentModel, Outcome, RubricError, Score, Scorer, Verdict, from_fn, stage};
@@ -42,7 +45,8 @@ struct Check {
 #[derive(Clone)]
 pub struct Rubric {
     contract: Contract,
-    normalizer: Normalizer,
+    normalizers: Normalizers,
+    weights: Weights,
     checks: Vec<Check>,
     model: Option<Arc<dyn EntailmentModel>>,
 }
@@ -96,7 +100,7 @@ impl Rubric {
         Some(from_fn(name, move |case, reply| {
             let spoken = spoken(reply);
             let mut verdict = match &check.method {
-                Method::BuiltIn(check) => Sitting::new(&rubric.subject(case, &spoken), Vec::new()).verdict(check),
+                Method::BuiltIn(check) => Sitting::new(&rubric.subject(case, &spoken), &[]).verdict(check),
                 Method::Rule(rule) => rule.check(&spoken),
                 Method::Own(scorer) => own_verdict(scorer, case, &spoken),
             };
@@ -105,8 +109,27 @@ impl Rubric {
         }))
     }
 
+    pub(crate) fn exchange<'a>(&'a self, case: &'a Case, reply: &'a Reply) -> Exchange<'a> {
+        let normalizer = self.normalizers.for_texts([&case.question, &reply.text], &self.contract);
+        Exchange::new(&self.contract, normalizer, case, reply)
+    }
+
     fn subject<'a>(&'a self, case: &'a Case, reply: &'a Reply) -> Subject<'a> {
-        Subject::new(Exchange::new(&self.contract, &self.normalizer, case, reply), self.model())
+        let scales = self.model().map(|model| Scales { model, weights: &self.weights, log: None });
+        Subject::new(self.exchange(case, reply), scales)
+    }
+
+    pub(crate) fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// The verdict of the built-in check `name`, and what its fitted decisions observed.
+    pub(crate) fn observe(&self, name: &str, case: &Case, reply: &Reply) -> Option<(Verdict, Vec<Observation>)> {
+        let (spoken, log) = (spoken(reply), RefCell::default());
+        let scales = Scales { model: self.model()?, weights: &self.weights, log: Some(&log) };
+        let subject = Subject::new(self.exchange(case, &spoken), Some(scales));
+        let verdict = Sitting::new(&subject, &[]).verdict(checks::named(name)?);
+        Some((verdict, log.take()))
     }
 
     /// The checks that apply to `case`: the contract's, and `citations` as a deciding one where the case must cite.
@@ -135,9 +158,29 @@ impl Rubric {
     fn score_with(&self, case: &Case, reply: &Reply, ask: &dyn Fn(&dyn Scorer, &Reply) -> Verdict) -> Score {
         let spoken = spoken(reply);
         let subject = self.subject(case, &spoken);
-        let own: BTreeMap<&str, Verdict> = self.scorers().map(|scorer| (scorer.name(), ask(scorer, &spoken))).collect();
-        let replacements = self.scorers().filter_map(|scorer| Some((scorer.replaces()?, &own[scorer.name()])));
-        let sitting = Sitting::new(&subject, replacements.collect());
+        let said: &Reply = &spoken;
+        let mut replacements = Vec::new();
+        for scorer in self.scorers() {
+            let Some(check) = scorer.replaces() else { continue };
+            let (only_if_unsure, ask) = (scorer.only_if_unsure(), Box::new(move || ask(scorer, said)));
+            replacements.push(Replacement { check, only_if_unsure, ask, verdict: OnceCell::new() });
+        }
+        let sitting = Sitting::new(&subject, &replacements);
+        let of_scorer = |scorer: &dyn Scorer| {
+            let Some(replacement) = replacements.iter().find(|own| Some(own.check) == scorer.replaces()) else {
+                return ask(scorer, said);
+            };
+            if !replacement.only_if_unsure {
+                return replacement.verdict.get_or_init(&replacement.ask).clone();
+            }
+            // The check that it replaces asks it, if that is unsure.
+            checks::named(replacement.check).map(|check| sitting.verdict(check));
+            replacement
+                .verdict
+                .get()
+                .cloned()
+                .unwrap_or_else(|| Verdict::skip("it is asked only about unsure verdicts"))
+        };
 
         let mut tally = Tally::default();
         let mut checks = BTreeMap::new();
@@ -145,7 +188,7 @@ impl Rubric {
             let mut verdict = match &method {
                 Method::BuiltIn(check) => sitting.verdict(check),
                 Method::Rule(rule) => rule.check(&spoken),
-                Method::Own(_) => own[name].clone(),
+                Method::Own(scorer) => of_scorer(scorer.as_ref()),
             };
             if decides {
                 tally.add(method.role(), &verdict);
@@ -156,7 +199,11 @@ impl Rubric {
 
         let cut_off = reply.is_cut_off() && !self.is_lab();
         let answered = checks.contains_key("category") && sitting.has_right_answer();
-        let detected = if answered { Some(Behavior::Answer) } else { subject.reading.detected };
+        let detected = match subject.scales.filter(|_| checks.contains_key("category")) {
+            _ if answered => Some(Behavior::Answer),
+            Some(_) => sitting.accepted_behavior().or_else(|| subject.shown_instead()),
+            None => subject.reading.detected,
+        };
         let outcome = tally.outcome(detected, cut_off);
         let pass = outcome == Outcome::Correct && !tally.form_failed;
         let stages = stage::observe(&subject, answered);

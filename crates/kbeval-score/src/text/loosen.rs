@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use rust_stemmers::Stemmer;
+
+use super::numerals::Numerals;
 use super::{Gap, Kind, Text, Token};
 use crate::grammar::{Lexicon, List};
 
@@ -11,6 +14,7 @@ impl Text {
         let mut loose =
             Self { keys: String::with_capacity(self.keys.len()), tokens: Vec::with_capacity(self.len()), sketch: 0 };
         let (mut at, mut skipped, mut measuring) = (0, Gap::Glued, false);
+        let stemmer = lexicon.language.and_then(|language| language.stemmer).map(Stemmer::create);
         while at < self.len() {
             let token = Token { gap: self.gap(at).max(std::mem::replace(&mut skipped, Gap::Glued)), ..self.tokens[at] };
             let stretched = |end: usize| Token {
@@ -21,8 +25,10 @@ impl Text {
             measuring &= token.gap <= Gap::Space;
             let currency =
                 lexicon.is(List::Currency, self, at) && self.gap(at + 1) <= Gap::Space && self.is_number(at + 1);
-            let unit =
-                if measuring && !(currency && self.gap(at + 1) == Gap::Glued) { lexicon.unit(self, at) } else { None };
+            // The sign of "2 $5 coupons" begins an amount, and that of "7€50" does not.
+            let begins_amount =
+                currency && self.gap(at + 1) == Gap::Glued && (lexicon.language.is_none() || token.gap != Gap::Glued);
+            let unit = if measuring && !begins_amount { lexicon.unit(self, at) } else { None };
             if let Some((name, end)) = unit {
                 loose.push(name, stretched(end));
                 at = end;
@@ -31,7 +37,10 @@ impl Text {
                 // "one" and "two" are also words of phrases, such as "one another".
                 let is_word = kind == Kind::Spelled && end == at + 1 && token.symbol != 0;
                 let symbol = if is_word { token.symbol } else { lexicon.symbol("", kind) };
-                let scale = lexicon.number(self.key(end - 1)).filter(|word| *word >= 1000).map_or(0, u64::ilog10) as u8;
+                // A figure such as 12万 or "zwölf tausend" is exact, where "12 thousand" may be rounded.
+                let least = if lexicon.language.is_some() { 1_000_000 } else { 1000 };
+                let scale =
+                    lexicon.number(self.key(end - 1)).filter(|word| *word >= least).map_or(0, u64::ilog10) as u8;
                 loose.push(&value, Token { kind, symbol, scale, ..stretched(end) });
                 // An amount is always written number first: "$5" and "5 dollars" both become "5 $".
                 if currency {
@@ -43,7 +52,8 @@ impl Text {
                 (at, skipped, measuring) = (at + 1, token.gap, false);
             } else {
                 let (key, end) = lexicon.synonym(self, at).unwrap_or((self.key(at), at + 1));
-                loose.push(&singular(key), stretched(end));
+                loose
+                    .push(&stemmer.as_ref().map_or_else(|| singular(key), |stemmer| stemmer.stem(key)), stretched(end));
                 (at, measuring) = (end, false);
             }
         }
@@ -53,12 +63,22 @@ impl Text {
     /// The number that starts at `start`, in digits or words, and the token after it.
     fn quantity(&self, start: usize, lexicon: &Lexicon) -> Option<(Cow<'_, str>, usize)> {
         let word = |at: usize| lexicon.number(self.key(at)).filter(|_| at == start || self.gap(at) <= Gap::Space);
+        if let Some(language) = lexicon.language {
+            match (Numerals { text: self, lexicon, language }).read(start) {
+                Some((value, end)) => return Some((value.to_string().into(), end)),
+                None if !self.is_number(start) => return None,
+                None => {}
+            }
+        }
         if self.is_number(start) {
             let (digits, next) = (self.key(start), self.key(start + 1));
-            if self.gap(start + 1) == Gap::Glued && matches!(next, "st" | "nd" | "rd" | "th") {
+            if self.gap(start + 1) == Gap::Glued
+                && lexicon.is(List::OrdinalEnding, self, start + 1)
+                && (next != "°" || lexicon.is(List::Month, self, start + 2))
+            {
                 return Some((digits.into(), start + 2));
             }
-            if let (Ok(value), Some(scale @ 100..)) = (digits.parse::<f64>(), word(start + 1)) {
+            if let (None, Ok(value), Some(scale @ 100..)) = (lexicon.language, digits.parse::<f64>(), word(start + 1)) {
                 return Some((((value * scale as f64 * 1e3).round() / 1e3).to_string().into(), start + 2));
             }
             let digits =
@@ -69,7 +89,7 @@ impl Text {
         }
         let (mut total, mut group, mut end, mut last) = (0u64, 0u64, start, u64::MAX);
         loop {
-            let joined = self.key(end) == "and" && end > start && last >= 100;
+            let joined = lexicon.is(List::NumberJoiner, self, end) && end > start && last >= 100;
             let at = end + usize::from(joined);
             let Some(value) = word(at) else { break };
             match value {

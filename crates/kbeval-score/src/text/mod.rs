@@ -2,6 +2,7 @@
 
 mod fold;
 mod loosen;
+mod numerals;
 mod tokenize;
 
 use std::ops::Range;

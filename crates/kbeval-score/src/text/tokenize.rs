@@ -73,6 +73,10 @@ impl Scanner<'_> {
         self.gap = self.gap.max(gap);
     }
 
+    fn has_decimal_comma(&self) -> bool {
+        self.lexicon.language.is_some_and(|language| language.decimal_comma)
+    }
+
     fn last_is(&self, list: List) -> bool {
         self.lexicon.is(list, &self.text, self.text.len().wrapping_sub(1))
     }
@@ -118,9 +122,13 @@ impl Scanner<'_> {
         let span = (first.start, last.end);
         self.text
             .push(key, Token { key: (0, 0), span, symbol, kind, gap, capital: first.capital, asks: false, scale: 0 });
+        let last = self.text.len() - 1;
         if self.last_is(List::Contrast) {
-            let last = self.text.len() - 1;
             self.text.tokens[last].gap = gap.max(Gap::Clause);
+        }
+        // The dot of "15. Februar" ends no sentence.
+        if self.has_decimal_comma() && self.last_is(List::Month) && self.text.is_number(last.wrapping_sub(1)) {
+            self.text.tokens[last].gap = Gap::Space;
         }
     }
 
@@ -215,12 +223,15 @@ impl Scanner<'_> {
         key.push_str(if std::mem::take(&mut self.minus) { "-" } else { "" });
         key.push_str(if lead == 0 { "0" } else { "" });
         key.extend(self.chars[start..end].iter().map(|folded| folded.c));
+        let has_decimal_comma = self.has_decimal_comma();
         let mut grouping = (1..=3).contains(&lead) && self.char(start) != '0';
         loop {
             let (separator, count) = (self.char(end), self.digits(end + 1));
             match separator {
                 ',' | ' ' | '\'' if grouping && count == 3 => {}
                 ',' if grouping && count == 2 && self.char(end + 3) == ',' && self.digits(end + 4) >= 2 => {}
+                '.' if has_decimal_comma && grouping && count == 3 => {}
+                ',' if has_decimal_comma && count > 0 => key.push('.'),
                 ',' if (1..=2).contains(&count) => key.push(','),
                 '.' | ':' | '/' if count > 0 => key.push(separator),
                 _ => break,

@@ -1,4 +1,4 @@
-//! Dates and times of day, in any spelling.
+//! Dates, in any spelling.
 
 use crate::grammar::{Lexicon, List};
 use crate::text::{Gap, Text};
@@ -28,7 +28,7 @@ pub(super) struct Date {
     day: u32,
 }
 
-fn whole(text: &Text, at: usize) -> Option<u32> {
+pub(super) fn whole(text: &Text, at: usize) -> Option<u32> {
     text.key(at).parse().ok().filter(|_| text.is_number(at))
 }
 
@@ -48,9 +48,10 @@ impl Date {
             Some(MONTHS.iter().position(|starts| starts.iter().any(|start| name.starts_with(start)))? as u32 + 1)
         };
         let goes_on = |at: usize| text.gap(at) <= Gap::Comma;
+        let past_joiner = |at: usize| at + usize::from(lexicon.is(List::DateJoiner, text, at));
         let with_year = |month: u32, day: u32, end: usize| {
-            let year = whole(text, end).filter(|year| is_year(year) && goes_on(end));
-            Some((Self::new(year, month, day)?, end + usize::from(year.is_some())))
+            let year = whole(text, past_joiner(end)).filter(|year| is_year(year) && goes_on(end));
+            Some((Self::new(year, month, day)?, if year.is_some() { past_joiner(end) + 1 } else { end }))
         };
         if let Some(month) = month(at) {
             return with_year(month, whole(text, at + 1).filter(|_| goes_on(at + 1))?, at + 2);
@@ -58,26 +59,41 @@ impl Date {
         if !text.is_number(at) {
             return None;
         }
-        let name = at + 1 + usize::from(text.key(at + 1) == "of");
+        if let Some(found) = Self::with_units(text, at) {
+            return Some(found);
+        }
+        let is_day_first = lexicon.language.is_some();
+        let name = past_joiner(at + 1);
         if let Some(month) = month(name).filter(|_| text.gap(name) <= Gap::Space) {
             return with_year(month, whole(text, at)?, name + 1);
         }
         if text.gap(at + 1) == Gap::Hyphen && text.gap(at + 2) == Gap::Hyphen {
-            return Some((Self::of_numbers(whole(text, at)?, whole(text, at + 1)?, whole(text, at + 2)?)?, at + 3));
+            return Some((
+                Self::of_numbers(whole(text, at)?, whole(text, at + 1)?, whole(text, at + 2)?, is_day_first)?,
+                at + 3,
+            ));
         }
         let mut parts = text.key(at).split(['/', '.']).map(|part| part.parse().ok());
-        let date = Self::of_numbers(parts.next()??, parts.next()??, parts.next()??)?;
+        let date = Self::of_numbers(parts.next()??, parts.next()??, parts.next()??, is_day_first)?;
         parts.next().is_none().then_some((date, at + 1))
     }
 
-    /// 03/04/2026 is two dates, so it is taken for neither.
-    fn of_numbers(first: u32, second: u32, third: u32) -> Option<Self> {
+    /// 2026年3月1日, with or without its year.
+    fn with_units(text: &Text, at: usize) -> Option<(Self, usize)> {
+        let before = |unit: &str, at: usize| whole(text, at).filter(|_| text.key(at + 1) == unit);
+        let year = before("year", at).filter(is_year);
+        let start = if year.is_some() { at + 2 } else { at };
+        Some((Self::new(year, before("ofyear", start)?, before("day", start + 2)?)?, start + 4))
+    }
+
+    /// In English 03/04/2026 is two dates, so it is taken for neither.
+    fn of_numbers(first: u32, second: u32, third: u32, is_day_first: bool) -> Option<Self> {
         if is_year(&first) {
             return Self::new(Some(first), second, third);
         }
         let year = Some(Some(third).filter(is_year)?);
         match (Self::new(year, second, first), Self::new(year, first, second)) {
-            (Some(one), Some(other)) if one != other => None,
+            (Some(one), Some(other)) if one != other && !is_day_first => None,
             (one, other) => one.or(other),
         }
     }
@@ -85,36 +101,5 @@ impl Date {
     /// A reference without a year takes any.
     pub(super) fn is_met_by(&self, given: &Self) -> bool {
         (self.month, self.day) == (given.month, given.day) && (self.year.is_none() || self.year == given.year)
-    }
-}
-
-/// Minutes since midnight.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Time(u32);
-
-impl Time {
-    /// The time of day that starts at `at`, and the token after it.
-    pub(super) fn at(text: &Text, at: usize) -> Option<(Self, usize)> {
-        match text.key(at) {
-            "noon" | "midday" => return Some((Self(12 * 60), at + 1)),
-            "midnight" => return Some((Self(0), at + 1)),
-            _ if !text.is_number(at) => return None,
-            _ => {}
-        }
-        let half = Some(text.key(at + 1)).filter(|half| matches!(*half, "am" | "pm") && text.gap(at + 1) <= Gap::Space);
-        let clock = text.key(at).strip_suffix(":00").filter(|clock| clock.contains(':')).unwrap_or(text.key(at));
-        let (hour, minute) = match (clock.split_once(':'), half) {
-            (Some(parts), _) => parts,
-            (None, Some(_)) => clock.split_once('.').unwrap_or((clock, "00")),
-            (None, None) => return None,
-        };
-        let minute: u32 = minute.parse().ok().filter(|number| *number < 60 && minute.len() == 2)?;
-        let hour = match (hour.parse::<u32>().ok()?, half) {
-            (hour @ 1..=12, Some("am")) => hour % 12,
-            (hour @ 1..=12, Some(_)) => hour % 12 + 12,
-            (hour @ 0..=24, None) => hour % 24,
-            _ => return None,
-        };
-        Some((Self(hour * 60 + minute), at + 1 + usize::from(half.is_some())))
     }
 }

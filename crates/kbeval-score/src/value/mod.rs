@@ -1,11 +1,15 @@
 //! Figures, dates and times, and when two of them are the same.
 
+mod address;
 mod calendar;
+mod clock;
 mod quantity;
 
 use kbeval_case::Tolerance;
 
-use self::calendar::{Date, Time};
+pub(crate) use self::address::has_other_address;
+use self::calendar::Date;
+use self::clock::Time;
 use self::quantity::Quantity;
 pub(crate) use self::quantity::{has_two_readings, splits_amount};
 use crate::grammar::{Lexicon, List};
@@ -33,6 +37,8 @@ pub(crate) struct Leeway {
     asked_scale: Option<f64>,
     /// Whether a number such as 3.1 names a release, which 3.12 is not.
     is_version: bool,
+    /// Whether hours also tell the time of day, as in "14h30".
+    hours_tell_time: bool,
 }
 
 impl Leeway {
@@ -41,6 +47,7 @@ impl Leeway {
         let follows_name = (1..phrase.len()).any(|at| phrase.is_number(at) && phrase.tokens[at - 1].capital);
         Self {
             tolerance,
+            hours_tell_time: lexicon.language.is_some(),
             asked_scale: question.and_then(|question| quantity::asked_scale(question, lexicon)),
             is_version: names_version(phrase)
                 || question.is_some_and(names_version)
@@ -55,7 +62,7 @@ pub(crate) fn values(text: &Text, lexicon: &Lexicon) -> Vec<Value> {
     let mut at = 0;
     while at < text.len() {
         let date = || Date::at(text, at, lexicon).map(|(date, end)| (Amount::Date(date), end));
-        let time = || Time::at(text, at).map(|(time, end)| (Amount::Time(time), end));
+        let time = || Time::at(text, at, lexicon).map(|(time, end)| (Amount::Time(time), end));
         let quantity = || Quantity::at(text, at, lexicon).map(|(quantity, end)| (Amount::Quantity(quantity), end));
         match date().or_else(time).or_else(quantity) {
             Some((amount, end)) => {
@@ -74,7 +81,10 @@ impl Value {
         match (&self.amount, &given.amount) {
             (Amount::Quantity(own), Amount::Quantity(given)) => own.is_met_by(given, leeway),
             (Amount::Date(own), Amount::Date(given)) => own.is_met_by(given),
-            (Amount::Time(own), Amount::Time(given)) => own == given,
+            (Amount::Time(own), Amount::Time(given)) => own.is_same(*given),
+            (Amount::Time(time), Amount::Quantity(hours)) | (Amount::Quantity(hours), Amount::Time(time)) => {
+                leeway.hours_tell_time && hours.as_time_of_day().is_some_and(|own| own.is_same(*time))
+            }
             _ => false,
         }
     }

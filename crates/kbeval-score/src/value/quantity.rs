@@ -1,12 +1,13 @@
 //! A number with its unit: scale, rounding, percentages and plain conversions.
 
 use super::Leeway;
+use super::clock::Time;
 use crate::grammar::{Lexicon, List};
 use crate::support::is_figure;
-use crate::text::{Gap, Text, Tokens};
+use crate::text::{Gap, Kind, Text, Tokens};
 
 /// Units that convert exactly, each with its kind and size. A month is no fixed number of days, so it is apart.
-const MEASURES: [(&str, &str, f64); 26] = [
+const MEASURES: [(&str, &str, f64); 27] = [
     ("ms", "time", 0.001),
     ("second", "time", 1.0),
     ("minute", "time", 60.0),
@@ -16,6 +17,7 @@ const MEASURES: [(&str, &str, f64); 26] = [
     ("fortnight", "time", 1_209_600.0),
     ("month", "months", 1.0),
     ("year", "months", 12.0),
+    ("decade", "months", 120.0),
     ("mm", "length", 0.001),
     ("cm", "length", 0.01),
     ("m", "length", 1.0),
@@ -153,6 +155,9 @@ impl Quantity {
 
     /// One number and its unit, whatever follows them.
     fn first_part(text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        if let Some(found) = Self::in_quarters(text, at) {
+            return Some(found);
+        }
         let is_counted = is_figure(text, at, lexicon) || (text.is_number(at) && says_and_a_half(text, at + 1));
         if !is_counted {
             return Self::in_words(text, at, lexicon);
@@ -192,6 +197,56 @@ impl Quantity {
         self.with_scale_letter(text, at)
             .or_else(|| self.and_a_half(text, at))
             .or_else(|| self.and_shorter_period(text, at, lexicon))
+            .or_else(|| self.and_cents(text, at, lexicon))
+            .or_else(|| self.and_minutes(text, at, lexicon))
+            .or_else(|| self.and_half_a_unit(text, at, lexicon))
+    }
+
+    /// "12 dollars and 50 cents", and in other languages "8 Euro 50".
+    fn and_cents(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        if !matches!(self.unit, Unit::Money(_)) || self.number.fract() != 0.0 {
+            return None;
+        }
+        let start = if text.is_number(at) { at } else { at + 1 };
+        let cents: u8 = text.key(start).parse().ok().filter(|cents| *cents < 100 && text.gap(start) <= Gap::Space)?;
+        let has_unit = text.gap(start + 1) <= Gap::Space && lexicon.unit(text, start + 1).is_some();
+        let end = match text.key(start + 1) {
+            "cent" if has_unit && !lexicon.is(List::Or, text, at) => start + 2,
+            _ if lexicon.language.is_some() && start == at && !has_unit && cents >= 10 => start + 1,
+            _ => return None,
+        };
+        Some((Self { number: self.number + f64::from(cents) / 100.0, ..self.clone() }, end))
+    }
+
+    /// "2h30" and "2h 30m", in which "m" is no metre.
+    fn and_minutes(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        if Some(&self.unit) != measure("hour").as_ref() || !text.is_number(at) {
+            return None;
+        }
+        let minutes = f64::from(text.key(at).parse::<u8>().ok().filter(|minutes| *minutes < 60)?);
+        let has_unit = text.gap(at + 1) <= Gap::Space && lexicon.unit(text, at + 1).is_some();
+        let is_bare = !has_unit
+            && (text.gap(at) == Gap::Glued || (lexicon.language.is_some() && text.tokens[at].kind == Kind::Digits));
+        let end = match text.key(at + 1) {
+            "m" if has_unit => at + 2,
+            _ if is_bare => at + 1,
+            _ => return None,
+        };
+        Some((Self { number: self.number * 60.0 + minutes, scale: 1.0, unit: measure("minute")? }, end))
+    }
+
+    /// "Deux ans et demi" and 1時間半.
+    fn and_half_a_unit(&self, text: &Text, at: usize, lexicon: &Lexicon) -> Option<(Self, usize)> {
+        let half = at + usize::from(lexicon.is(List::Conjunction, text, at));
+        let is_measure = matches!(self.unit, Unit::Measure { .. });
+        (is_measure && lexicon.is(List::Half, text, half))
+            .then(|| (Self { number: self.number + 0.5, ..self.clone() }, half + 1))
+    }
+
+    /// The time that a clock shows so long after midnight.
+    pub(super) fn as_time_of_day(&self) -> Option<Time> {
+        let Unit::Measure { kind: "time", size: size @ (60.0 | 3600.0) } = self.unit else { return None };
+        Some(Time::new((self.number * size / 60.0).round() as u32))
     }
 
     /// "$120k". Only after money is "m" a million.
@@ -225,13 +280,22 @@ impl Quantity {
         if !is_period(kind) {
             return None;
         }
-        let start = at + usize::from(text.key(at) == "and");
+        let start = at + usize::from(lexicon.is(List::NumberJoiner, text, at));
         let (rest, end) = text.is_number(start).then(|| Self::first_part(text, start, lexicon))??;
         let Unit::Measure { kind: rest_kind, size: rest_size } = rest.unit else { return None };
         let is_remainder = rest_kind == kind && rest_size < size && rest.number * rest_size < size;
         // "5 days 8 hours a day" is two amounts.
         let is_rate = matches!(text.key(end), "a" | "per" | "each") && measure(text.key(end + 1)).is_some();
         (is_remainder && !is_rate).then(|| (Self { number: self.number * size / rest_size + rest.number, ..rest }, end))
+    }
+
+    /// "A quarter of an hour" and "three quarters of an hour".
+    fn in_quarters(text: &Text, at: usize) -> Option<(Self, usize)> {
+        if text.key(at + 1) != "quarter" || [at + 2, at + 3, at + 4].map(|at| text.key(at)) != ["of", "an", "hour"] {
+            return None;
+        }
+        let quarters: f64 = if is_article(text, at) { 1.0 } else { text.key(at).parse().ok()? };
+        Some((Self { number: quarters * 15.0, scale: 1.0, unit: measure("minute")? }, at + 5))
     }
 
     /// "For a year", "half an hour" and "half a million", but not "$5 a month".
@@ -243,7 +307,9 @@ impl Quantity {
                 return Some((Self { number: whole.number / 2.0, ..whole }, end));
             }
             "half" if is_article(text, at + 1) => (0.5, at + 2),
-            "a" | "an" if starts_a_period => (1.0, at + 1),
+            "a" | "an" if lexicon.language.is_none() && (starts_a_period || text.key(at + 1) == "fortnight") => {
+                (1.0, at + 1)
+            }
             _ => return None,
         };
         let unit =

@@ -4,6 +4,7 @@ mod contracts;
 mod controls;
 mod examples;
 #[cfg(feature = "proptest")]
+mod languages;
 mod laws;
 mod meaning;
 mod values;

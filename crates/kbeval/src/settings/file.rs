@@ -63,6 +63,7 @@ impl Settings {
         }
         if let Some(meaning) = &mut self.meaning {
             anchor_model(&mut meaning.model, folder);
+            anchor_model(&mut meaning.multilingual_encoder, folder);
         }
         self.target.anchor(folder);
         self.judges.values_mut().for_each(|judge| judge.anchor(folder));

@@ -24,6 +24,8 @@ pub struct JudgeSettings {
     pub decides: bool,
     /// The built-in check that it takes over, such as `answer`.
     pub replaces: Option<String>,
+    /// `unsure` asks it only where the check that it replaces is unsure.
+    pub only: Option<String>,
     /// Lets it decide without a calibration. Every decision then says so.
     pub uncalibrated: bool,
     /// Makes it compare two runs' replies by its `rubric`. It then scores no run.
@@ -69,6 +71,7 @@ impl JudgeSettings {
         let criterion = match (&self.criterion, &self.rubric) {
             (Some(criterion), None) => criterion.clone(),
             (None, Some(question)) if !question.trim().is_empty() => Criterion::Rubric(question.clone()),
+            (None, None) if self.replaces.as_deref() == Some("behavior") => Criterion::Behavior,
             _ => return Err(Error::settings("give either a `criterion` or a `rubric`")),
         };
         let method = match (self.pass_from, self.target.t5.is_some()) {
@@ -86,6 +89,11 @@ impl JudgeSettings {
         }
         if let Some(check) = &self.replaces {
             judge = judge.replacing(check);
+        }
+        match self.only.as_deref() {
+            Some("unsure") => judge = judge.when_unsure(),
+            Some(other) => return Err(Error::settings(format!("`only` can be \"unsure\", not {other:?}"))),
+            None => {}
         }
         Ok(if self.uncalibrated { judge.uncalibrated() } else { judge })
     }

@@ -36,6 +36,8 @@ pub struct Settings {
     pub contract: Option<PathBuf>,
     /// The entailment model of the contract `meaning`.
     pub meaning: Option<Meaning>,
+    /// The language, such as `de`, of replies that are too short to tell by.
+    pub language: Option<String>,
     /// A folder in which runs share model results and judges' calls; by default that in `KBEVAL_CACHE`, if any.
     pub cache: Option<PathBuf>,
     /// A sheet of people's verdicts, which take the place of the machine's.

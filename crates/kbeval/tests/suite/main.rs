@@ -3,6 +3,7 @@
 mod closures;
 mod conversations;
 mod corrections;
+mod fitting;
 mod machines;
 mod planted;
 mod presets;
