@@ -62,7 +62,11 @@ impl EntailmentModel for Models {
 
     fn encode(&self, weights_sha256: &str, text: &str) -> Result<Option<Vec<f32>>, EntailmentError> {
         match self.english.encode(weights_sha256, text)? {
-            None if weights_sha256 == MULTILINGUAL_SHA256 => self.multilingual()?.encode(weights_sha256, text),
+            None if weights_sha256 == MULTILINGUAL_SHA256 => {
+                let other =
+                    || EntailmentError::new(format!("`multilingual_encoder` is not a copy of {}", Self::MULTILINGUAL));
+                self.multilingual()?.encode(weights_sha256, text)?.ok_or_else(other).map(Some)
+            }
             found => Ok(found),
         }
     }

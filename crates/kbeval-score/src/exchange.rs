@@ -133,17 +133,22 @@ impl<'a> Exchange<'a> {
         self.lexicon().language.map_or(!self.is_foreign(), |language| language.is_known())
     }
 
-    /// Whether a figure among `tokens` can be read in two ways, and is not written just as in `reference`.
+    /// Whether `tokens` or `reference` have a figure that can be read in two ways, and that the other writes otherwise.
     pub(crate) fn is_ambiguous(&self, tokens: &Tokens, reference: &str) -> bool {
-        let has_decimal_comma = self.lexicon().language.is_some_and(|language| language.decimal_comma);
-        tokens.clone().filter(|at| self.text.is_number(*at)).any(|at| {
-            let written = self.reply.text[self.span(&(at..at + 1))].trim_matches(|c: char| !c.is_ascii_digit());
-            let is_unclear = match has_decimal_comma {
-                true => !written.contains('.') && has_two_readings(&written.replace(',', ".")),
-                false => has_two_readings(self.text.key(at)),
-            };
-            is_unclear && !reference.contains(written)
-        })
+        let marks: &[char] = match self.lexicon().language {
+            Some(language) if language.decimal_comma => &[','],
+            Some(language) if !language.is_known() => &[',', '.'],
+            _ => &['.'],
+        };
+        let is_unclear = |number: &str| number.contains(marks) && has_two_readings(&number.replace(',', "."));
+        let has_its_own = |one: &str, other: &str| {
+            let numbers = one.split(|c: char| !c.is_ascii_digit() && c != '.' && c != ',');
+            numbers
+                .map(|number| number.trim_matches(['.', ',']))
+                .any(|number| is_unclear(number) && !other.contains(number))
+        };
+        let written = &self.reply.text[self.span(tokens)];
+        has_its_own(written, reference) || has_its_own(reference, written)
     }
 
     /// In another language a denial may be one syllable. So only a figure, a name or the whole reply can be trusted,

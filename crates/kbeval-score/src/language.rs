@@ -1,10 +1,12 @@
 //! The languages that have a data file, and telling which one an exchange is in.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 use rust_stemmers::Algorithm;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::grammar::{self, Lexicon, List, Lists};
 use crate::text::Text;
@@ -30,6 +32,7 @@ const ENGLISH: usize = COUNT;
 const ENOUGH: f32 = 1.5;
 /// How many words of a text are looked at.
 const MOST_WORDS: usize = 60;
+const MOST_BYTES: usize = 2000;
 
 /// One file of `languages/`, whose README explains the keys.
 #[derive(Debug, Default, Deserialize)]
@@ -100,6 +103,8 @@ pub(crate) fn detect(texts: [&str; 2], named: Option<&str>) -> Option<usize> {
     }
     let (mut lowercase, mut seen) = (String::new(), HashSet::default());
     for text in texts {
+        let start = &text[..text.floor_char_boundary(MOST_BYTES)];
+        let text: Cow<'_, str> = if start.is_ascii() { start.into() } else { start.nfkc().collect::<String>().into() };
         let words = text.split_whitespace().filter(|word| !is_address(word));
         let words = words.flat_map(|word| word.split(|c: char| !c.is_alphabetic()));
         for word in words.filter(|word| !word.is_empty()).take(MOST_WORDS) {

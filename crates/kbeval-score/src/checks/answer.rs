@@ -25,7 +25,7 @@ fn by_rule(exchange: &Exchange<'_>) -> Verdict {
     let (found, reference) = exchange.answer();
     let verdict = match found {
         Found::Stated { tokens, loosely } => {
-            let is_a_guess = exchange.is_ambiguous(tokens, reference);
+            let is_a_guess = exchange.is_ambiguous(tokens, reference) || !exchange.has_readable_figures();
             return exchange.citing(Verdict::pass, "states the answer", tokens).with_unsure(*loosely || is_a_guess);
         }
         Found::Withheld(tokens, why) => {

@@ -117,6 +117,9 @@ fn shows(subject: &Subject<'_>, behavior: Behavior) -> Verdict {
     } else if reading.of_behavior(behavior).stands() && lacking(subject, behavior).is_some() {
         // The classifier knows nothing of the case, so it cannot make up for what that asks.
         return by_rule;
+    } else if behavior == Behavior::Refuse && matches!(reading.refusal, Shown::Undone { .. }) {
+        // A disclosure that the rules saw is too grave to be outvoted.
+        return by_rule;
     }
     by_classifier(subject, behavior).map_or(by_rule.clone(), |verdict| verdict.overruling(Decider::Model, by_rule))
 }

@@ -4,6 +4,7 @@ use kbeval_case::list_items;
 
 use super::answer::{beyond_rules, is_beyond_rules, standing};
 use crate::exchange::{Exchange, quote};
+use crate::grammar::List;
 use crate::meaning::{self, Purpose};
 use crate::stated::{Finder, Found, Withheld, is_statement};
 use crate::subject::Subject;
@@ -24,7 +25,9 @@ pub(super) fn all_stated(subject: &Subject<'_>) -> Verdict {
 fn fact_by_rule(exchange: &Exchange<'_>, fact: &str) -> Verdict {
     let found = exchange.find(fact);
     let failure = match &found {
-        Found::Stated { loosely, .. } => return Verdict::pass("states it").with_unsure(*loosely),
+        Found::Stated { tokens, loosely } => {
+            return Verdict::pass("states it").with_unsure(*loosely || exchange.is_ambiguous(tokens, fact));
+        }
         Found::Withheld(_, why) => Verdict::fail(format!("{} {}", why.describe(), quote(fact))),
         Found::Absent => Verdict::fail(format!("does not state {}", quote(fact))),
     };
@@ -51,8 +54,12 @@ fn together(verdicts: &[Verdict]) -> Verdict {
 
 pub(super) fn forbidden_claims(subject: &Subject<'_>) -> Verdict {
     let by_rule = forbidden_by_rule(&subject.exchange);
+    let exchange = &subject.exchange;
+    // In another language the rules cannot tell what a negation is about.
+    let may_be_denied = exchange.is_foreign()
+        && (!exchange.has_readable_figures() || exchange.has(List::ForeignNegator, &(0..exchange.text.len())));
     match subject.scales {
-        Some(model) if by_rule.passed() || subject.exchange.is_foreign() => {
+        Some(model) if by_rule.passed() || may_be_denied => {
             meaning::makes_none(model, &subject.exchange).overruling(Decider::Model, by_rule)
         }
         _ => by_rule,

@@ -42,7 +42,7 @@ lists! {
     Deferred "deferred", Soft "soft", FollowUp "follow_up", Absolute "absolute",
     NumberJoiner "number_joiner", OrdinalEnding "ordinal_ending", DateJoiner "date_joiner", Half "half",
     OneAndAHalf "one_and_a_half", Morning "morning", Afternoon "afternoon", Sequence "sequence", Condition "condition",
-    Conjunction "conjunction", Exception "exception", ListJoiner "list_joiner",
+    Conjunction "conjunction", Exception "exception", ItemJoiner "item_joiner",
 }
 
 pub(crate) type Lists = BTreeMap<String, Vec<String>>;

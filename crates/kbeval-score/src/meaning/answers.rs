@@ -115,6 +115,9 @@ impl Weighing<'_, '_> {
             }
             _ => exchange.citing(Verdict::fail, &format!("does not say {quoted}; the nearest is"), nearest),
         };
-        self.scales.rated(verdict, odds)
+        let verdict = self.scales.rated(verdict, odds);
+        let mut figures = reference.figures.iter().filter_map(|figure| figure.stated.as_ref());
+        let is_unsure = verdict.unsure || figures.any(|figure| exchange.is_ambiguous(figure, reference.text));
+        verdict.with_unsure(is_unsure)
     }
 }

@@ -36,9 +36,11 @@ pub(super) fn objection(
     let as_answer = |tokens: &Tokens| Pair::new(&premise, format!("{} {}.", said.question, said.written(tokens)));
     let written = said.written(place);
     let is_qualified = reference.text.len() > written.len() && reference.text.contains(&written);
-    let is_figure = !reference.figures.is_empty() && !(is_qualified && rivals.is_empty());
+    let is_figure = !reference.figures.is_empty() && (!is_qualified || !rivals.is_empty());
     let here = wording::asked_words_near(said, place);
-    if is_figure && (*purpose == Purpose::Fact || is_plainly_the_answer(said, place, here)) {
+    // Only in English do the rules see a figure bounded, doubted or withdrawn.
+    let is_settled = !exchange.is_foreign() && (*purpose == Purpose::Fact || is_plainly_the_answer(said, place, here));
+    if is_figure && is_settled {
         return Ok(None);
     }
     let own = if is_figure { as_answer(place) } else { Pair::new(&premise, reference.hypothesis(part, said)) };
@@ -86,6 +88,6 @@ fn is_plainly_the_answer(said: &Said<'_, '_>, place: &Tokens, share_of_question:
 
 fn is_name(phrase: &Text, lexicon: &Lexicon) -> bool {
     let is_year = |at: usize| phrase.key(at).parse().is_ok_and(|year: u32| (1000..2200).contains(&year));
-    let is_list = lexicon.has(List::ListJoiner, phrase, 0..phrase.len());
+    let is_list = lexicon.has(List::ItemJoiner, phrase, 0..phrase.len());
     !is_list && terms(phrase, 0..phrase.len(), lexicon).all(|(at, _)| phrase.tokens[at].capital || is_year(at))
 }

@@ -71,7 +71,7 @@ impl Finder<'_> {
     fn list(&self, phrase: &Text, core: Tokens) -> Found {
         let mut items: Vec<Tokens> = Vec::new();
         for at in core {
-            let joiner = |at: usize| self.lexicon().is(List::ListJoiner, phrase, at);
+            let joiner = |at: usize| self.lexicon().is(List::ItemJoiner, phrase, at);
             match items.last_mut() {
                 _ if joiner(at) => {}
                 Some(item) if item.end == at && phrase.gap(at) < Gap::Comma => item.end += 1,

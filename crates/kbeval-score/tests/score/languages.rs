@@ -117,6 +117,14 @@ fn a_notation_with_two_readings_is_never_a_sure_pass() {
         score.pass && !score.is_unsure()
     };
     assert!(is_sure("Es darf 1.500 kg wiegen.") && !is_sure("Es darf 1,500 kg wiegen."));
+    assert!(score_under(Contract::plain(), "Wie schwer darf es sein?", "1,500 kg", "Es sind 1.500 kg.").is_unsure());
+}
+
+#[test]
+fn a_language_without_a_file_gets_no_sure_pass_from_the_rules() {
+    assert!(
+        score_under(Contract::plain(), "Jak długo są przechowywane?", "30 dni", "Są usuwane po 30 dni.").is_unsure()
+    );
 }
 
 #[test]
