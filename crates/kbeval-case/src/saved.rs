@@ -87,7 +87,6 @@ impl SavedReply {
     }
 
     /// An error's message with what had come before it, as format 2 saved it. New code fills `also_shown`.
-    #[doc(hidden)]
     pub fn error_after(cause: &str, so_far: &Value) -> String {
         let written = |value: &Value| match value {
             Value::String(text) => text.clone(),
