@@ -105,6 +105,8 @@ export async function openCase(page, id) {
 /** Opens a case, presses `a` or `d`, and perhaps writes a note. */
 export async function rate(page, id, key, note = "") {
   await openCase(page, id);
+  // The page rates no reply that is out of view.
+  await page.locator(".output:focus").scrollIntoViewIfNeeded();
   await page.keyboard.press(key);
   if (!note) return;
   await page.keyboard.press("c");
