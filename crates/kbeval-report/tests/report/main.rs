@@ -2,6 +2,7 @@
 
 mod compare;
 mod coverage;
+mod edges;
 mod formats;
 mod gates;
 mod metrics;
