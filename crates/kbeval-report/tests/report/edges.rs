@@ -1,7 +1,7 @@
 //! The edges at which a gate's answer turns.
 
-use kbeval_case::{Case, Contract, Passage, Reply};
-use kbeval_report::GateVerdict::{Failed, Held, TooFewCases};
+use kbeval_case::{Case, Contract, Correction, Corrections, Passage, Reply};
+use kbeval_report::GateVerdict::{Failed, Held, NeedsReview, TooFewCases};
 use kbeval_run::Runner;
 use kbeval_score::Rubric;
 use kbeval_target::{TargetError, from_fn};
@@ -53,7 +53,7 @@ fn a_slice_or_a_sample_is_compared_with_its_own_part_of_the_baseline() {
     let mut set = cases(20);
     set.iter_mut().take(2).for_each(|case| case.tags = vec!["few".into()]);
     let (whole, gate) = (run(set.clone(), 1, |_, _| reply(true)), "no case that always passed now fails");
-    expect(&whole, Some(&whole), &[(&format!("{gate} for tag few"), Held, "0 of 2")]);
+    expect(&run(set.clone(), 1, |_, _| reply(true)), Some(&whole), &[(&format!("{gate} for tag few"), Held, "0 of 2")]);
 
     let (folder, rubric) = (tempfile::tempdir().unwrap(), Rubric::new(Contract::plain()).unwrap());
     let sample =
@@ -116,4 +116,22 @@ fn errors_may_reach_their_tolerance_and_not_pass_it() {
     let gate = "pass rate is at least 50% for tag first";
     expect(&with_errors(1), None, &[(gate, Held, ""), ("error rate is at most 5% for tag first", Held, "")]);
     expect(&with_errors(2), None, &[(gate, Failed, "too many"), ("error rate is at most 10% for tag first", Held, "")]);
+}
+
+#[test]
+fn new_failures_are_asked_about_where_only_the_baseline_was_corrected() {
+    let (gate, loose) = ("no case that always passed now fails", "For a moon's turn.");
+    let with = |first: &'static str, is_rest_right: bool| {
+        let Saved(run, folder) =
+            run(
+                cases(3),
+                1,
+                |case, _| if case == 0 { Ok(Reply::new(first)) } else { reply(is_rest_right || case == 1) },
+            );
+        Saved(run.with_corrections(Corrections::new(vec![Correction::new("c0", loose, true)]).unwrap()), folder)
+    };
+    let before = with(loose, true);
+    expect(&with("Until the moon is back.", true), Some(&before), &[(gate, NeedsReview, "about 1 rating")]);
+    expect(&with("Until the moon is back.", false), Some(&before), &[(gate, NeedsReview, "about 2 ratings")]);
+    expect(&with(loose, true), Some(&before), &[(gate, Held, "0 of 3")]);
 }
