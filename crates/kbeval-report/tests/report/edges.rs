@@ -135,3 +135,13 @@ fn new_failures_are_asked_about_where_only_the_baseline_was_corrected() {
     expect(&with("Until the moon is back.", false), Some(&before), &[(gate, NeedsReview, "about 2 ratings")]);
     expect(&with(loose, true), Some(&before), &[(gate, Held, "0 of 3")]);
 }
+
+#[test]
+fn no_rating_is_asked_for_where_the_gate_is_met_either_way() {
+    let with = |first: &'static str| {
+        let Saved(run, folder) =
+            run(cases(40), 1, |case, _| if case == 0 { Ok(Reply::new(first)) } else { reply(true) });
+        Saved(run.with_corrections(Corrections::new(vec![Correction::new("c0", "A moon.", true)]).unwrap()), folder)
+    };
+    expect(&with("One lunar turn."), Some(&with("A moon.")), &[("no regression beyond 30 points", Held, "")]);
+}
