@@ -145,3 +145,13 @@ fn no_rating_is_asked_for_where_the_gate_is_met_either_way() {
     };
     expect(&with("One lunar turn."), Some(&with("A moon.")), &[("no regression beyond 30 points", Held, "")]);
 }
+
+#[test]
+fn an_error_counts_once_against_the_error_rate() {
+    let saved = run(
+        cases(10),
+        2,
+        |case, repeat| if case < 2 && repeat == 1 { Err(TargetError::failed("down")) } else { reply(true) },
+    );
+    expect(&saved, None, &[("error rate is at most 10%", Held, "2/20")]);
+}
