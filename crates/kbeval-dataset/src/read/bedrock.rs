@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::items;
 use super::notes::Notes;
 use super::record::Record;
 
@@ -28,10 +29,6 @@ pub(super) fn flattened(mut record: Record, notes: &mut Notes) -> Record {
     }
     record.fields.extend(fields.into_iter().map(|(name, value)| (name.into(), value)));
     record
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 fn text(message: &Value) -> String {

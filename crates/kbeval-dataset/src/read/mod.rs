@@ -23,6 +23,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 
 use kbeval_case::{Case, Contract, Limits, Problem, Problems, SavedReply};
+use serde_json::Value;
 
 pub(crate) use self::case::derived_id;
 use self::columns::{Columns, Mapping};
@@ -235,4 +236,9 @@ impl Assembly<'_> {
             problems.insert(0, Problem::new(file, cause));
         }
     }
+}
+
+/// The items of a JSON list. Anything else has none.
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }

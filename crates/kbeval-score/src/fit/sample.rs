@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use kbeval_case::{Behavior, Case, Reply};
-use serde::Serialize;
 
 use super::descent::descend;
 use super::weights::{CONSTANT, Table};
@@ -39,7 +38,7 @@ impl Labelled {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(super) struct Row {
     pass: bool,
     pub(super) fold: u64,
@@ -51,7 +50,7 @@ pub(super) struct Row {
 }
 
 /// What some weights say of one row.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Guess {
     /// The verdict.
@@ -63,10 +62,9 @@ pub struct Guess {
 }
 
 /// Labelled replies, with all that the models and the rules observed of each.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Sample {
     pub(super) rows: Vec<Row>,
-    #[serde(skip)]
     pub(super) weights: Weights,
 }
 

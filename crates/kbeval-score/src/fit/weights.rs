@@ -17,7 +17,7 @@ pub(super) type Table = BTreeMap<String, f64>;
 pub(super) const CONSTANT: &str = "constant";
 
 /// What is being decided.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Decision {
     /// Whether the reply says what one of some references does.
     Statement,
@@ -32,14 +32,13 @@ pub(crate) enum Decision {
 }
 
 /// The features of one decision.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Observation {
     pub(super) decision: Decision,
     pub(super) table: &'static str,
     pub(super) candidates: Vec<Features>,
     pub(super) is_foreign: bool,
     /// What the classifier read, and the behaviour that it was asked about.
-    #[serde(skip)]
     pub(super) classified: Option<(Vec<f32>, Behavior)>,
 }
 

@@ -109,7 +109,7 @@ impl Rubric {
         }))
     }
 
-    pub(crate) fn exchange<'a>(&'a self, case: &'a Case, reply: &'a Reply) -> Exchange<'a> {
+    fn exchange<'a>(&'a self, case: &'a Case, reply: &'a Reply) -> Exchange<'a> {
         let normalizer = self.normalizers.for_texts([&case.question, &reply.text], &self.contract);
         Exchange::new(&self.contract, normalizer, case, reply)
     }

@@ -13,6 +13,7 @@ use serde_json::Value;
 use self::messages::{ASSISTANT, USER};
 use self::span::{Content, Span};
 use super::columns::Columns;
+use super::items;
 use super::names::Purpose;
 use super::notes::Notes;
 use super::record::{Form, Record, Records};
@@ -24,10 +25,6 @@ pub(super) fn is_otlp(start: &[u8]) -> bool {
     let start = start.trim_ascii_start();
     let batch = start.strip_prefix(b"[").map_or(start, <[u8]>::trim_ascii_start);
     batch.strip_prefix(b"{").is_some_and(|keys| keys.trim_ascii_start().starts_with(b"\"resourceSpans\""))
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// One record for each trace that has a question. A trace may span several lines.
